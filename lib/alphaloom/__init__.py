@@ -1,0 +1,1 @@
+"""Alphaloom: formulaic alphas, multi-alpha rankers and backtests from daily stock bars."""

@@ -1,0 +1,22 @@
+"""How every Numba kernel is compiled: once, cached on disk, and free to run beside other threads."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Floats = NDArray[Any]  # float32 cells and float64 sums mix freely
+Flags = NDArray[np.bool_]
+Integers = NDArray[np.integer[Any]]
+
+
+def kernel(function: Function) -> Function:
+    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose sums may be reordered, so that they vectorise. NaN keeps its meaning."""
+    return numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})(function)

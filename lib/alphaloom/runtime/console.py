@@ -1,0 +1,52 @@
+"""Messages and progress. They go to standard error, which leaves standard output for results."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+SECONDS_BETWEEN_LOG_LINES = 15
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Aligned columns that are never wrapped or cut, so that the output can be piped."""
+    lines = [list(header), *([_cell(value) for value in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    aligns = ["<" if isinstance(value, str) else ">" for value in (rows or lines)[0]]
+    for line in lines:
+        print("  ".join(map("{:{}{}}".format, line, aligns, widths)).rstrip())
+
+
+def _cell(value: Any) -> str:
+    if value is None or value != value:
+        return "n/a"
+    return f"{value:.4f}" if isinstance(value, float) else str(value)
+
+
+@contextmanager
+def progress(title: str, total: int) -> Iterator[Callable[[int, str], None]]:
+    """Yield `show(done, detail)`: a bar on a terminal, and an occasional line in a log."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import Progress, TextColumn
+
+        detail_column = TextColumn("{task.fields[detail]}", markup=False)
+        with Progress(*Progress.get_default_columns(), detail_column, console=Console(stderr=True)) as bar:
+            task = bar.add_task(title, total=total, detail="")
+            yield lambda done, detail: bar.update(task, completed=done, detail=detail)
+        return
+
+    last_shown = time.monotonic()
+
+    def log(done: int, detail: str) -> None:
+        nonlocal last_shown
+        if time.monotonic() - last_shown >= SECONDS_BETWEEN_LOG_LINES:
+            last_shown = time.monotonic()
+            say(f"{title}: {min(done, total):,} of {total:,}  {detail}".rstrip())
+
+    yield log

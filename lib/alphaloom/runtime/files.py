@@ -1,0 +1,101 @@
+"""Files that are written whole or not at all, and read with their format version checked."""
+
+import json
+import math
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from alphaloom.runtime.errors import InputError, first_line
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Yield a path to write a file or folder to; it becomes `target` only if the block succeeds."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as scratch:
+        draft = Path(scratch, target.name)
+        yield draft
+        if draft.is_dir() and target.is_dir():
+            shutil.move(target, Path(scratch, f"{target.name}.old"))
+        elif target.is_dir():
+            raise InputError(f"cannot write {target}: it is a folder")
+        draft.replace(target)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: Path, content: Mapping[str, Any]) -> None:
+    write_text(path, json.dumps(_plain(content), indent=2, ensure_ascii=False) + "\n")
+
+
+def write_metrics(path: Path, figures: Mapping[str, Any]) -> None:
+    """Like `write_json`, rounded so that diffs show only real changes."""
+    write_json(path, _plain(figures, digits=6))
+
+
+def write_csv(path: Path, table: "pd.DataFrame", digits: int = 6) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading quote."""
+    texts = table.select_dtypes(["object", "string", "category"])
+    inert = {name: texts[name].map(_inert) for name in texts}
+    with replacing(path) as draft:
+        table.assign(**inert).to_csv(draft, index=False, float_format=f"%.{digits}g", lineterminator="\n")
+
+
+def require_distinct(output: Path | None, *inputs: Path | None) -> None:
+    if output and any(source and source.resolve() == output.resolve() for source in inputs):
+        raise InputError(f"{output} is an input too, and would be overwritten: choose another name")
+
+
+@contextmanager
+def reading(path: Path, what: str) -> Iterator[None]:
+    """Turn whatever a missing or damaged stored file raises into an error that names it."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist: expected {what}")
+    try:
+        yield
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"{path} is damaged or is not {what}: it lacks {error}") from error
+    except (FileNotFoundError, PermissionError, MemoryError):
+        raise
+    except Exception as error:  # JSON, NumPy, Arrow and safetensors each raise their own kinds
+        raise InputError(f"{path} is damaged or is not {what}: {first_line(error)}") from error
+
+
+def read_json(path: Path, what: str, format_version: int | None = None) -> dict[str, Any]:
+    with reading(path, what):
+        content = {**json.loads(path.read_text(encoding="utf-8-sig"))}
+        if format_version is not None and content["format_version"] != format_version:
+            raise InputError(
+                f"{path} has format version {content['format_version']}, "
+                f"and this release reads version {format_version}: upgrade Alphaloom"
+            )
+        return content
+
+
+def _inert(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+
+
+def _plain(value: Any, digits: int | None = None) -> Any:
+    """JSON has no NaN and knows no NumPy."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item, digits) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item, digits) for item in value]
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            return None
+        return float(value) if digits is None else round(float(value), digits)
+    return _plain(value.tolist(), digits) if hasattr(value, "tolist") else value

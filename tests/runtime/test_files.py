@@ -1,0 +1,17 @@
+import pandas as pd
+import pytest
+
+from alphaloom.runtime.files import replacing, write_csv, write_text
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
+    write_text(tmp_path / "pool.json", "old")
+    with pytest.raises(KeyboardInterrupt), replacing(tmp_path / "pool.json") as draft:
+        draft.write_text("half")
+        raise KeyboardInterrupt
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_text_stays_text_in_a_spreadsheet(tmp_path):
+    write_csv(tmp_path / "out.csv", pd.DataFrame({"symbol": pd.Categorical(["=1+1", "A"]), "score": [-1.5, 2]}))
+    assert (tmp_path / "out.csv").read_text() == "symbol,score\n'=1+1,-1.5\nA,2\n"
