@@ -1,0 +1,83 @@
+"""Ranks and z-scores across one day's stocks. Arrays are days x stocks, and NaN is missing."""
+
+import numpy as np
+
+from alphaloom.runtime.compiled import Flags, Floats, Integers, kernel, summing_kernel
+
+# A spread this small beside the mean is a few units of float32 rounding, not information.
+ROUNDING = 1e-6
+
+
+def rank(values: Floats, among: Flags, out: Floats | None = None) -> Floats:
+    """Ascending average rank over the count, among the flagged stocks that have a value."""
+    values = np.ascontiguousarray(values, np.float32)
+    out = np.empty_like(values) if out is None else out
+    keys = np.empty((values.shape[0], values.shape[1] + 1), np.int64)
+    counts = _pack_keys(values, values.view(np.int32), np.ascontiguousarray(among), keys)
+    keys[:, : counts.max(initial=0)].sort(axis=1)  # NumPy's SIMD sort beats anything Numba compiles
+    _unpack_ranks(keys, counts, out)
+    return out
+
+
+def zscore(values: Floats, among: Flags) -> Floats:
+    """Z-scores among the flagged stocks; 0 where a value is missing or the day is constant."""
+    out = np.empty(values.shape, np.float32)
+    write_zscores(np.ascontiguousarray(values, np.float32), np.ascontiguousarray(among), np.ones(len(out)), out)
+    return out
+
+
+@summing_kernel
+def write_zscores(values: Floats, among: Flags, day_scale: Floats, out: Floats) -> int:
+    """Write each day's z-scores times its scale. Returns how many cells have one."""
+    days, stocks = values.shape
+    covered = 0
+    for t in range(days):
+        count, total, squares = 0, 0.0, 0.0
+        for s in range(stocks):
+            value = values[t, s]
+            known = among[t, s] & (value == value)
+            count += known
+            total += value if known else np.float32(0)
+        mean = total / count
+        for s in range(stocks):
+            deviation = values[t, s] - mean
+            squares += deviation * deviation if among[t, s] & (deviation == deviation) else 0.0
+        spread = np.sqrt(squares / count)
+        varies = spread > ROUNDING * abs(mean)
+        covered += count if varies else 0
+        scale = day_scale[t] / spread if varies else 0.0
+        for s in range(stocks):
+            z = np.float32((values[t, s] - mean) * scale)
+            out[t, s] = z if among[t, s] & (z == z) else np.float32(0)
+    return covered
+
+
+@kernel
+def _pack_keys(values: Floats, bits: Integers, among: Flags, keys: Integers) -> Integers:
+    """A key sorts as its value does and carries its column in the low half."""
+    days, stocks = values.shape
+    counts = np.empty(days, np.int64)
+    for t in range(days):
+        count = 0
+        for s in range(stocks):
+            magnitude = np.int64(bits[t, s]) & 0x7FFFFFFF
+            keys[t, np.uint64(count)] = ((-magnitude if bits[t, s] < 0 else magnitude) << 32) | s
+            count += among[t, s] & (values[t, s] == values[t, s])
+        keys[t, count:] = np.iinfo(np.int64).max
+        counts[t] = count
+    return counts
+
+
+@kernel
+def _unpack_ranks(keys: Integers, counts: Integers, out: Floats) -> None:
+    out.fill(np.nan)
+    for t in range(len(counts)):
+        count, start = counts[t], 0
+        scale = 0.5 / count
+        for k in range(count):
+            out[t, np.uint32(keys[t, k])] = (2 * k + 2) * scale
+            if keys[t, k] >> 32 != keys[t, k + 1] >> 32:
+                if start < k:
+                    for tied in range(start, k + 1):
+                        out[t, np.uint32(keys[t, tied])] = (start + k + 2) * scale
+                start = k + 1

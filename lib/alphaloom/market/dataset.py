@@ -1,0 +1,76 @@
+"""A panel with its split and labels: what a method is fitted and judged on."""
+
+from dataclasses import asdict, dataclass
+from datetime import date
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from alphaloom.market.labels import forward_returns
+from alphaloom.market.levels import Anchors
+from alphaloom.market.panel import Panel, map_array
+from alphaloom.market.splits import Split
+from alphaloom.params import LabelParams
+from alphaloom.runtime.compiled import Floats
+from alphaloom.runtime.files import read_json, reading, replacing, write_json
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """`labels` is days x stocks, and none of them reaches past the end of its own window."""
+
+    panel: Panel
+    split: Split
+    label: LabelParams
+    labels: Floats
+    anchors: Anchors
+
+    @classmethod
+    def labelled(cls, panel: Panel, split: Split, label: LabelParams, anchors: Anchors) -> Self:
+        labels = np.full(panel.member.shape, np.nan, np.float32)
+        for window in split.windows.values():
+            days = panel.days_between(*window)
+            labels[days] = forward_returns(panel, label, days)
+        labels.flags.writeable = False
+        return cls(panel, split, label, labels, anchors)
+
+    def __str__(self) -> str:
+        stocks = f"{len(self.panel.symbols):,} {'synthetic ' * self.panel.synthetic}stocks"
+        return f"{stocks}: {self.split}; {self.label.horizon}-day label from close t+{self.label.lag}."
+
+    def days(self, window: str) -> slice:
+        return self.panel.days_between(*self.split.windows[window])
+
+    def labelled_days(self, window: str) -> slice:
+        """The window, less the last days, whose labels would reach past it."""
+        days = self.days(window)
+        return slice(days.start, days.stop - self.label.lag - self.label.horizon)
+
+    def without_test(self) -> Self:
+        """Cut at the end of validation. Methods are fitted on this, so they can't see a test bar."""
+        panel = self.panel.until(self.days("valid").stop)
+        return self.labelled(panel, self.split.without_test(), self.label, self.anchors)
+
+    def save(self, folder: Path) -> None:
+        description = {
+            "format_version": FORMAT_VERSION,
+            "split": {name: [str(day) for day in window] for name, window in self.split.windows.items()},
+            "label": self.label.model_dump(),
+            "anchors": asdict(self.anchors),
+        }
+        with replacing(folder) as draft:
+            self.panel.save(draft)
+            write_json(draft / "dataset.json", description)
+            np.save(draft / "labels.npy", self.labels)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        what = "a feature cache written by `alphaloom features`"
+        about = read_json(folder / "dataset.json", what, FORMAT_VERSION)
+        with reading(folder, what):
+            windows = {name: (date.fromisoformat(a), date.fromisoformat(b)) for name, (a, b) in about["split"].items()}
+            label, anchors = LabelParams(**about["label"]), Anchors.from_json(about["anchors"])
+            return cls(Panel.load(folder), Split(windows), label, map_array(folder / "labels.npy"), anchors)

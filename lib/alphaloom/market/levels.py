@@ -1,0 +1,60 @@
+"""Price levels that outlive the file they came from.
+
+Prices are rebased to each stock's first close, so a shorter file has other levels. A model whose
+formulas depend on levels stores one recent level per stock, and restores it before scoring.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from alphaloom.market.panel import FIELD_POWERS, Panel
+from alphaloom.market.symbols import symbol_key
+from alphaloom.runtime.errors import InputError
+
+
+@dataclass(frozen=True)
+class Anchors:
+    """Each stock's last date and rebased close in data that ran from `first` to `last`."""
+
+    first: str
+    last: str
+    levels: dict[str, tuple[str, float]]
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> Self:
+        levels = {
+            symbol: (str(np.datetime64(day, "D")), float(level)) for symbol, (day, level) in content["levels"].items()
+        }
+        return cls(content["first"], content["last"], levels)
+
+    def restore(self, panel: Panel, days: slice) -> Panel:
+        """The panel on the stored levels, or a refusal if a stock scored on `days` can't be put on them."""
+        levels = {symbol_key(symbol): anchor for symbol, anchor in self.levels.items()}
+        close = panel.fields["close"]
+        first, last = np.datetime64(self.first), np.datetime64(self.last)
+        scale = np.ones(len(panel.symbols), np.float32)
+        for stock in np.flatnonzero(panel.universe[days].any(axis=0)):
+            symbol = panel.symbols[stock]
+            if symbol_key(symbol) in levels:
+                date, level = levels[symbol_key(symbol)]
+                day = panel.days_between(date, date)
+                if not panel.traded[day, stock].any():
+                    raise self._refusal(f"a bar for {symbol} on {date}")
+                scale[stock] = level / close[day.start, stock]
+                continue
+            # A stock that the model never saw is on its own first close, if the file shows that.
+            listed = panel.dates[panel.traded[:, stock].argmax()]
+            if not (panel.dates[0] <= first or panel.dates[0] <= last < listed):
+                raise self._refusal(f"the whole history of {symbol}, which it has not seen")
+        if (scale == 1).all():
+            return panel
+        fields = {name: values * scale ** FIELD_POWERS.get(name, 0) for name, values in panel.fields.items()}
+        return replace(panel, fields=fields, derived={})
+
+    def _refusal(self, missing: str) -> InputError:
+        return InputError(
+            f"this model's formulas depend on price levels, so it needs {missing}. "
+            f"Give it bars from {self.first} on, or mine with discover.grammar: scale_free"
+        )

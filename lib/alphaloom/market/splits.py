@@ -1,0 +1,70 @@
+"""The train, validation and test windows."""
+
+from dataclasses import dataclass
+from datetime import date
+from itertools import pairwise
+
+import numpy as np
+
+from alphaloom.market.panel import Panel
+from alphaloom.params import LabelParams, SplitParams
+from alphaloom.runtime.errors import InputError
+
+DEFAULT_SHARES = {"train": 0.70, "valid": 0.15, "test": 0.15}
+MIN_LABELLED_DAYS = 2
+
+
+@dataclass(frozen=True)
+class Split:
+    """The first and last trading day of each window, in order of time."""
+
+    windows: dict[str, tuple[date, date]]
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name} {first} to {last}" for name, (first, last) in self.windows.items())
+
+    def without_test(self) -> "Split":
+        return Split({name: window for name, window in self.windows.items() if name != "test"})
+
+
+def resolve_split(asked: SplitParams, panel: Panel, label: LabelParams) -> Split:
+    """Check the windows that were given, and share the days between them among those that weren't."""
+    active = np.flatnonzero(panel.universe.any(axis=1))
+    first_day, end_day = int(active[0]), int(active[-1]) + 1
+    available = f"the data runs from {panel.dates[first_day]} to {panel.dates[end_day - 1]}"
+    given = {name: window for name, window in asked if window is not None}
+    for (earlier, (_, ends)), (later, (starts, _)) in pairwise(given.items()):
+        if starts <= ends:
+            raise InputError(f"split.{later} starts on {starts}, but must follow split.{earlier}, which ends on {ends}")
+
+    days: dict[str, tuple[int, int]] = {}
+    waiting: list[str] = []
+    free_from = first_day
+    for name in DEFAULT_SHARES:
+        if name not in given:
+            waiting.append(name)
+            continue
+        window = panel.days_between(*given[name])
+        start, stop = max(window.start, first_day), min(window.stop, end_day)
+        if start >= stop:
+            raise InputError(f"split.{name} asks for {given[name][0]} to {given[name][1]}, but {available}")
+        days |= _share(waiting, free_from, start) | {name: (start, stop)}
+        waiting, free_from = [], stop
+    days |= _share(waiting, free_from, end_day)
+
+    needed = label.lag + label.horizon + MIN_LABELLED_DAYS
+    for name, (start, stop) in days.items():
+        if stop - start < needed:
+            raise InputError(
+                f"split.{name} has {stop - start} trading days, and label.horizon {label.horizon} "
+                f"with label.lag {label.lag} needs at least {needed}; {available}"
+            )
+    return Split({name: (panel.dates[a].item(), panel.dates[b - 1].item()) for name, (a, b) in days.items()})
+
+
+def _share(names: list[str], start: int, stop: int) -> dict[str, tuple[int, int]]:
+    if not names:
+        return {}
+    shares = np.cumsum([0.0, *(DEFAULT_SHARES[name] for name in names)])
+    edges = [start + round((stop - start) * share / shares[-1]) for share in shares]
+    return dict(zip(names, pairwise(edges), strict=True))

@@ -1,0 +1,102 @@
+"""From screened long bars to the panel and its labels."""
+
+import numpy as np
+import pandas as pd
+
+from alphaloom.market import Dataset, Panel
+from alphaloom.market.levels import Anchors
+from alphaloom.market.panel import FIELD_POWERS, Dates
+from alphaloom.market.splits import resolve_split
+from alphaloom.market.symbols import match_symbols
+from alphaloom.params import DataParams, LabelParams, SplitParams
+from alphaloom.runtime.compiled import Flags, Floats
+from alphaloom.runtime.console import say
+from alphaloom.runtime.errors import InputError
+from alphaloom.sources.adjustment import day_numbers, starts_stock, stock_codes
+from alphaloom.sources.columns import LIMITS
+from alphaloom.sources.market import Market, read_market
+from alphaloom.sources.screening import Screening
+from alphaloom.sources.tables import Source
+
+MAX_CELLS = 100_000_000
+
+
+def load_market(data: DataParams, bars: Source | None = None, members: Source | None = None) -> Market:
+    """What `ingest` and `validate` would make of these bars, without a project."""
+    screening = Screening(read_market(data, bars, members))
+    screening.verdict()
+    for finding in screening.findings():
+        say(finding)
+    return screening.cleaned()
+
+
+def load_panel(data: DataParams, bars: Source | None = None, members: Source | None = None) -> Panel:
+    return build_panel(load_market(data, bars, members))
+
+
+def build_dataset(market: Market, split: SplitParams, label: LabelParams) -> Dataset:
+    panel = build_panel(market)
+    resolved = resolve_split(split, panel, label)
+    return Dataset.labelled(panel, resolved, label, _anchors(market.bars, np.datetime64(resolved.windows["valid"][1])))
+
+
+def build_panel(market: Market) -> Panel:
+    """Stocks that never traded as members are left out."""
+    bars, symbols = market.bars, list(market.bars["symbol"].cat.categories)
+    day, stock = day_numbers(bars), stock_codes(bars)
+    in_calendar = np.bincount(day - day.min()) > 0
+    dates = (np.flatnonzero(in_calendar) + day.min()).astype("datetime64[D]")
+    if len(dates) * len(symbols) > MAX_CELLS:
+        raise InputError(
+            f"the bars span {len(dates):,} days x {len(symbols):,} stocks; the limit is {MAX_CELLS:,} cells"
+        )
+    row = (np.cumsum(in_calendar) - 1)[day - day.min()]
+
+    member = np.arange(len(dates))[:, None] >= row[starts_stock(stock)]
+    if market.members is not None:
+        member &= _membership(market.members, dates, symbols)
+    wanted = np.bincount(stock[member[row, stock]], minlength=len(symbols)) > 0
+    if not wanted.any():
+        raise InputError(f"no stock is a member on a day that it traded; the bars run from {dates[0]} to {dates[-1]}")
+    kept = slice(None) if wanted.all() else wanted[stock]
+    row, column = row[kept], (np.cumsum(wanted) - 1)[stock[kept]]
+
+    def grid(values: Floats) -> Floats:
+        cells = np.full((len(dates), int(wanted.sum())), np.nan, np.float32)
+        cells[row, column] = values
+        return cells
+
+    factor = bars["factor"].to_numpy()[kept]
+    given = {name: bars[name].to_numpy()[kept] for name in (*FIELD_POWERS, *LIMITS) if name in bars}
+    return Panel(
+        dates=dates,
+        symbols=tuple(symbol for symbol, keep in zip(symbols, wanted, strict=True) if keep),
+        fields={name: grid(given[name] * factor**power) for name, power in FIELD_POWERS.items() if name in given},
+        member=np.ascontiguousarray(member[:, wanted]),
+        quotes={name: grid(given[name]) for name in ("close", "volume", *LIMITS) if name in given},
+        raw_prices=market.raw_prices,
+        synthetic=market.synthetic,
+    )
+
+
+def _membership(spans: pd.DataFrame, dates: Dates, symbols: list[str]) -> Flags:
+    stocks = match_symbols(spans["symbol"].cat.categories, symbols)[stock_codes(spans)]
+    starts = np.searchsorted(dates, spans["start"].to_numpy().astype("datetime64[D]"))
+    stops = np.searchsorted(dates, spans["end"].to_numpy().astype("datetime64[D]"), side="right")  # NaT sorts last
+    member = np.zeros((len(dates), len(symbols)), bool)
+    for stock, start, stop in zip(stocks, starts, stops, strict=True):
+        if stock >= 0:
+            member[start:stop, stock] = True
+    return member
+
+
+def _anchors(bars: pd.DataFrame, last: np.datetime64) -> Anchors:
+    """From the bars, not the panel, so that a stock that joins the index later has a level too."""
+    known = np.flatnonzero(bars["date"].to_numpy() <= last)
+    latest = bars.iloc[known[np.roll(starts_stock(stock_codes(bars)[known]), -1)]]
+    closes = (latest["close"] * latest["factor"]).to_numpy(np.float32)
+    levels = {
+        symbol: (f"{day:%Y-%m-%d}", float(close))
+        for symbol, day, close in zip(latest["symbol"], latest["date"], closes, strict=True)
+    }
+    return Anchors(f"{bars['date'].min():%Y-%m-%d}", str(last), levels)

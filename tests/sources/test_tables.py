@@ -1,0 +1,89 @@
+import pandas as pd
+import pytest
+
+from alphaloom.runtime.errors import InputError
+from tests.builders import assert_same_panel, bars_of, panel_from
+
+BARS = bars_of({"AAA": [1010.5 + day for day in range(15)], "BBB": [20.25] * 15}, volume=1234567.0)
+
+
+def dated(pattern):
+    return BARS.assign(date=BARS["date"].dt.strftime(pattern))
+
+
+SPELLINGS = {
+    "plain": lambda: BARS.to_csv(index=False),
+    "index column": BARS.to_csv,
+    "semicolons and decimal commas": lambda: BARS.to_csv(index=False, sep=";", decimal=","),
+    "tabs": lambda: BARS.to_csv(index=False, sep="\t"),
+    "upper case": lambda: BARS.rename(columns=str.upper).to_csv(index=False),
+    "aliases": lambda: BARS.rename(columns={"symbol": "Ticker", "date": "trade_date"}).to_csv(index=False),
+    "title and footer": lambda: f"My bars, 2020\n\n{BARS.to_csv(index=False)}\nSource: a vendor\n",
+    "empty rows": lambda: BARS.to_csv(index=False).replace("\n", "\n\n,,,,,,\n"),
+    "byte order mark and CRLF": lambda: "\ufeff" + BARS.to_csv(index=False, lineterminator="\r\n"),
+    "padding": lambda: BARS.to_csv(index=False).replace(",", " , "),
+    "quoted thousands": lambda: BARS.to_csv(index=False, float_format="{:,.2f}".format),
+    "joined files": lambda: BARS[:15].to_csv(index=False) + BARS[15:].to_csv(index=False),
+    "YYYYMMDD": lambda: dated("%Y%m%d").to_csv(index=False),
+    "day first": lambda: dated("%d.%m.%Y").to_csv(index=False),
+    "month first": lambda: dated("%m/%d/%Y").to_csv(index=False),
+    "month names": lambda: dated("%d-%b-%Y").to_csv(index=False),
+    "time zone": lambda: dated("%Y-%m-%d 00:00:00+05:30").to_csv(index=False),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **options):
+        (tmp_path / "bars.csv").write_text(text, options.get("encoding", "utf-8"), newline="")
+        return panel_from(tmp_path / "bars.csv", **options)
+
+    return read
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_a_file_as_people_save_it_reads_as_a_clean_one(read, spelling):
+    assert_same_panel(read(SPELLINGS[spelling]()), panel_from(BARS))
+
+
+def test_parquet_reads_as_a_frame_does(tmp_path):
+    BARS.set_index(["date", "symbol"]).to_parquet(tmp_path / "bars.parquet")
+    assert_same_panel(panel_from(tmp_path / "bars.parquet"), panel_from(BARS))
+
+
+def test_symbols_stay_text(read):  # D3
+    symbols = ("000001", "NA", "NAN", "TRUE")
+    assert read(bars_of({symbol: [10, 11] for symbol in symbols}).to_csv(index=False)).symbols == symbols
+
+
+def test_dates_that_could_be_read_two_ways_need_the_setting(read):
+    text = dated("%d/%m/%Y")[:5].to_csv(index=False)
+    with pytest.raises(InputError, match="data.date_order"):
+        read(text)
+    assert_same_panel(read(text, date_order="dmy"), panel_from(BARS[:5]))
+
+
+def test_another_encoding_needs_the_setting(read, tmp_path):
+    assert read(BARS.assign(symbol="浦发")[:15].to_csv(index=False), encoding="gbk").symbols == ("浦发",)
+    with pytest.raises(InputError, match="data.encoding"):
+        panel_from(tmp_path / "bars.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ("", "no date"),
+        (BARS[:0].to_csv(index=False), "no rows"),
+        (BARS.drop(columns="low").to_csv(index=False), "no low column"),
+        (
+            BARS.to_csv(index=False).replace("1012.5", "oops", 1),
+            "the open 'oops' is not a number.*AAA.*2020-01-03",
+        ),
+        (BARS.to_csv(index=False).replace("2020-01-03", "2020-13-45"), "'2020-13-45' is not a date"),
+        (BARS.to_csv(index=False).replace("AAA", "", 1), "the symbol is missing"),
+        (pd.concat([BARS, BARS[["close"]]], axis=1).to_csv(index=False), "two close columns"),
+    ],
+)
+def test_a_broken_file_is_refused_with_the_cause(read, text, problem):
+    with pytest.raises(InputError, match=f"bars.csv: .*{problem}"):
+        read(text)
