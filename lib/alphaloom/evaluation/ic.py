@@ -1,0 +1,65 @@
+"""The one information coefficient. Arrays are days x stocks, and labels exist only for traded members."""
+
+import numpy as np
+
+from alphaloom.market.cross_section import ROUNDING, rank
+from alphaloom.runtime.compiled import Floats, summing_kernel
+
+
+def daily_ic(signal: Floats, labels: Floats) -> Floats:
+    """Each day's Pearson correlation over the labelled stocks; NaN on a day with no labels to tell apart.
+
+    A missing signal value counts as the day's mean, and a day with no signal as 0, so an alpha
+    gains nothing by skipping stocks or days.
+    """
+    if signal.shape != labels.shape:
+        raise ValueError(f"the signal is {signal.shape} and the labels are {labels.shape}")
+    return _correlate_rows(np.ascontiguousarray(signal, np.float32), np.ascontiguousarray(labels, np.float32))
+
+
+def daily_rank_ic(signal: Floats, labels: Floats) -> Floats:
+    labelled = ~np.isnan(labels)
+    return daily_ic(rank(signal, labelled), rank(labels, labelled))
+
+
+def ic_figures(signal: Floats, labels: Floats) -> dict[str, float]:
+    daily = daily_ic(signal, labels)
+    daily = daily[~np.isnan(daily)]
+    spread = float(daily.std(ddof=1)) if len(daily) > 1 else 0.0
+    return {
+        "ic": mean_of_known(daily),
+        "rank_ic": mean_of_known(daily_rank_ic(signal, labels)),
+        "icir": mean_of_known(daily) / spread if spread > 0 else np.nan,
+    }
+
+
+def mean_of_known(values: Floats) -> float:
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if len(known) else np.nan
+
+
+@summing_kernel
+def _correlate_rows(signal: Floats, labels: Floats) -> Floats:
+    days, stocks = labels.shape
+    out = np.empty(days)
+    for t in range(days):
+        labelled, scored, sum_x, sum_y = 0, 0, 0.0, 0.0
+        for s in range(stocks):
+            x, y = signal[t, s], labels[t, s]
+            both = (y == y) & (x == x)
+            labelled += y == y
+            scored += both
+            sum_y += y if y == y else np.float32(0)
+            sum_x += x if both else np.float32(0)
+        mean_x, mean_y = sum_x / scored, sum_y / labelled
+        xx, xy, yy = 0.0, 0.0, 0.0
+        for s in range(stocks):
+            dx, dy = signal[t, s] - mean_x, labels[t, s] - mean_y
+            dx = dx if (dy == dy) & (dx == dx) else 0.0
+            dy = dy if dy == dy else 0.0
+            xx, xy, yy = xx + dx * dx, xy + dx * dy, yy + dy * dy
+        if not yy > 0:
+            out[t] = np.nan
+        else:
+            out[t] = xy / np.sqrt(xx * yy) if np.sqrt(xx / scored) > ROUNDING * abs(mean_x) else 0.0
+    return out

@@ -1,0 +1,73 @@
+"""AlphaPareto's measures of a signal beside its IC: stability, robustness and diversity."""
+
+import numpy as np
+
+from alphaloom.evaluation.ic import daily_ic, mean_of_known
+from alphaloom.market.cross_section import rank, zscore
+from alphaloom.runtime.compiled import Flags, Floats, kernel, summing_kernel
+
+
+def rank_stability(ranks: Floats) -> float:
+    """RRE: the mean of 1 / (1 + KL(today's ranks || yesterday's)), the first day counting 1.
+
+    Each pair of days is compared on the stocks that both have.
+    """
+    return mean_of_known(_daily_stability(ranks, np.log(ranks)))
+
+
+def perturbation_noise(labels: Floats, rng: np.random.Generator) -> Floats:
+    """For PFS: each day is Gaussian or Student t3 by a coin toss, with that day's variance of returns."""
+    heavy = rng.random((len(labels), 1)) < 0.5
+    noise = rng.standard_normal(labels.shape, np.float32)
+    noise[heavy[:, 0]] = rng.standard_t(3, (int(heavy.sum()), labels.shape[1])) / np.sqrt(3)
+    return noise * _daily_spread(np.ascontiguousarray(labels))[:, None]
+
+
+def perturbation_fidelity(signal: Floats, ranks: Floats, noise: Floats) -> float:
+    """PFS: the mean daily Spearman correlation of the signal with (1 + noise) * signal."""
+    return mean_of_known(daily_ic(rank(signal * (1 + noise), ~np.isnan(ranks)), ranks))
+
+
+def diversity_entropy(covariance: Floats) -> float:
+    """DH: the entropy of the alphas' eigenvalue shares over its maximum; 0 for a single alpha."""
+    if len(covariance) < 2:
+        return 0.0
+    eigenvalues = np.linalg.eigvalsh(covariance)
+    shares = eigenvalues[eigenvalues > 0] / eigenvalues[eigenvalues > 0].sum()
+    return float(-(shares * np.log(shares)).sum() / np.log(len(covariance)))
+
+
+def signal_objectives(signal: Floats, universe: Flags, noise: Floats) -> dict[str, float]:
+    ranks = rank(signal, universe)
+    return {"rre": rank_stability(ranks), "pfs": perturbation_fidelity(signal, ranks, noise)}
+
+
+def alpha_covariance(alphas: list[Floats], universe: Flags) -> Floats:
+    """The mean over days of the covariance between z-scored alphas."""
+    members = universe.sum(axis=1)
+    weight = np.broadcast_to((1 / np.sqrt(members.clip(1) * (members > 0).sum()))[:, None], universe.shape)[universe]
+    cells = np.array([zscore(alpha, universe)[universe] * weight.astype(np.float32) for alpha in alphas])
+    return (cells @ cells.T).astype(np.float64)
+
+
+@summing_kernel
+def _daily_stability(ranks: Floats, logs: Floats) -> Floats:
+    out = np.ones(len(ranks))
+    for t in range(1, len(ranks)):
+        today, yesterday, cross = 0.0, 0.0, 0.0
+        for s in range(ranks.shape[1]):
+            change = logs[t, s] - logs[t - 1, s]
+            both = change == change
+            today += ranks[t, s] if both else np.float32(0)
+            yesterday += ranks[t - 1, s] if both else np.float32(0)
+            cross += ranks[t, s] * change if both else np.float32(0)
+        out[t] = 1 / (1 + cross / today + np.log(yesterday / today))
+    return out
+
+
+@kernel
+def _daily_spread(labels: Floats) -> Floats:
+    out = np.empty(len(labels), np.float32)
+    for t in range(len(labels)):
+        out[t] = np.nanstd(labels[t])
+    return out

@@ -1,0 +1,177 @@
+"""Which token may come next in a search, so that every sequence ends in a valid formula.
+
+A draft keeps one `Term` for each finished subformula on its stack. A token is allowed when the
+stack it leads to can still be closed with the tokens left.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from alphaloom.formulas.operators import OPERATORS, Operator
+from alphaloom.formulas.tokens import Days, Token, from_tokens
+from alphaloom.formulas.tree import Constant, Field, Formula, canonical
+from alphaloom.runtime.compiled import Flags
+
+WINDOWS = (10, 20, 30, 40, 50)
+CONSTANTS = (-30.0, -10.0, -5.0, -2.0, -1.0, -0.5, -0.01, 0.01, 0.5, 1.0, 2.0, 5.0, 10.0, 30.0)
+_NOT_IN_PAPER = ("Delta", "Mad")
+_POINTLESS_ON_NONNEGATIVE = ("Abs", "Sign")
+_REMEMBERED_STATES = 200_000
+
+
+class Term(NamedTuple):
+    """All that the rules need to know of a subformula."""
+
+    power: int
+    lookback: int = 0
+    nonnegative: bool = False
+    constant: bool = False
+
+
+Stack = tuple[Term, ...]
+
+
+class Draft(NamedTuple):
+    """A formula under construction."""
+
+    actions: tuple[int, ...] = ()
+    stack: Stack = ()
+    days: int = 0  # a window that waits for its operator
+
+
+class Grammar:
+    """Actions are positions in `tokens`; the last action, `stop`, ends the formula."""
+
+    def __init__(self, name: str, fields: Iterable[str], max_tokens: int = 15, max_lookback: int = 100) -> None:
+        self.scale_free = name == "scale_free"
+        self.max_tokens, self.max_lookback = max_tokens, max_lookback
+        operators = [op for op in OPERATORS.values() if self.scale_free or op.name not in _NOT_IN_PAPER]
+        self.tokens: list[Token] = [
+            *map(Field, fields),
+            *map(Constant, CONSTANTS),
+            *map(Days, WINDOWS),
+            *operators,
+        ]
+        self.stop = len(self.tokens)
+
+        # Tokens that the rules can't tell apart are tried once.
+        kinds: dict[object, list[int]] = {}
+        for action, token in enumerate(self.tokens):
+            kinds.setdefault(self._kind(token), []).append(action)
+        self._kinds = [(self.tokens[actions[0]], actions) for actions in kinds.values()]
+        self._rolling = [token for token, _ in self._kinds if isinstance(token, Operator) and token.takes_days]
+        self._mask = lru_cache(_REMEMBERED_STATES)(self._build_mask)
+        self._result = lru_cache(_REMEMBERED_STATES)(self._derive_result)
+
+    def mask(self, draft: Draft) -> Flags:
+        plenty = len(draft.stack) + 5  # more tokens than this allow nothing more
+        return self._mask(draft.stack, draft.days, min(self.max_tokens - len(draft.actions), plenty))
+
+    def extend(self, draft: Draft, action: int) -> Draft:
+        if not self.mask(draft)[action]:
+            raise ValueError(f"action {action} is not allowed after {draft.actions}")
+        if action == self.stop:
+            return draft
+        token, actions = self.tokens[action], (*draft.actions, action)
+        if isinstance(token, Days):
+            return Draft(actions, draft.stack, token.count)
+        return Draft(actions, self._push(draft.stack, token, draft.days))
+
+    def ends(self, draft: Draft, last_action: int) -> bool:
+        return last_action == self.stop or len(draft.actions) == self.max_tokens
+
+    def formula(self, draft: Draft) -> Formula:
+        return canonical(from_tokens(self.tokens[action] for action in draft.actions))
+
+    def random_formulas(self, rng: np.random.Generator) -> Iterator[Formula]:
+        """Endless formulas, each token drawn uniformly from those allowed."""
+        draft = Draft()
+        while True:
+            allowed = np.flatnonzero(self.mask(draft))
+            action = int(allowed[rng.integers(len(allowed))])
+            draft = self.extend(draft, action)
+            if self.ends(draft, action):
+                yield self.formula(draft)
+                draft = Draft()
+
+    def _kind(self, token: Token) -> object:
+        if isinstance(token, Operator):
+            return (
+                token.arity,
+                token.axis,
+                token.power,
+                token.nonnegative,
+                token.name in _POINTLESS_ON_NONNEGATIVE,
+            )
+        return token if isinstance(token, Days) else self._leaf(token)
+
+    def _leaf(self, token: Field | Constant) -> Term:
+        if isinstance(token, Constant):
+            return Term(0, nonnegative=self.scale_free and token.value > 0, constant=True)
+        return Term(token.power, nonnegative=True) if self.scale_free else Term(0)
+
+    def _build_mask(self, stack: Stack, days: int, left: int) -> Flags:
+        mask = np.zeros(self.stop + 1, bool)
+        for token, actions in self._kinds:
+            if self._fits(stack, token, days, left):
+                mask[actions] = True
+        mask[self.stop] = not days and self._tokens_to_close(stack) == 0
+        mask.flags.writeable = False
+        return mask
+
+    def _fits(self, stack: Stack, token: Token, days: int, left: int) -> bool:
+        if (days > 0) != (isinstance(token, Operator) and token.takes_days):
+            return False
+        if isinstance(token, Days):
+            rolling = self._rolling if left >= len(stack) else []
+            return any(self._fits(stack, operator, token.count, left - 1) for operator in rolling)
+        return self._tokens_to_close(self._push(stack, token, days)) < left
+
+    def _push(self, stack: Stack, token: Field | Constant | Operator, days: int = 0) -> Stack:
+        """The stack after a token; empty if the rules forbid the token here."""
+        if isinstance(token, Operator):
+            result = self._result(token, stack[-token.arity :], days)
+            return (*stack[: -token.arity], result) if result else ()
+        if isinstance(token, Constant) and stack and stack[-1].constant:
+            return ()
+        return (*stack, self._leaf(token))
+
+    def _derive_result(self, operator: Operator, operands: Stack, days: int) -> Term | None:
+        constants = sum(operand.constant for operand in operands)
+        if len(operands) < operator.arity or constants > (0 if operator.takes_days else operator.arity - 1):
+            return None
+        lookback = operator.lookback(days) + max(operand.lookback for operand in operands)
+        if lookback > self.max_lookback:
+            return None
+        if not self.scale_free:
+            return Term(0, lookback)
+        power = operator.power(*(operand.power for operand in operands))
+        if power is None or (operator.name in _POINTLESS_ON_NONNEGATIVE and operands[0].nonnegative):
+            return None
+        return Term(power, lookback, operator.nonnegative([operand.nonnegative for operand in operands]))
+
+    def _tokens_to_close(self, stack: Stack) -> float:
+        """Tokens enough to leave one scale-free term, by moves that the mask itself allows."""
+        if not stack:
+            return math.inf
+        if len(stack) == 1 and stack[0].constant:
+            return 1 + self._tokens_to_close(self._push(stack, Field("close")))
+        powers, lookbacks, _, _ = zip(*stack, strict=True)
+        joins = len(stack) - 1
+        if 0 in _joined_powers(powers):
+            return joins
+        # Otherwise a last TsRank over the shortest window erases the power.
+        return joins + 2 if max(lookbacks) + WINDOWS[0] - 1 <= self.max_lookback else math.inf
+
+
+@lru_cache(_REMEMBERED_STATES)
+def _joined_powers(powers: tuple[int, ...]) -> frozenset[int]:
+    """The powers that Mul, Div and Add can make of a stack, one operator for each join."""
+    if len(powers) == 1:
+        return frozenset(powers)
+    left, rights = powers[0], _joined_powers(powers[1:])
+    return frozenset(left + sign * right for right in rights for sign in (1, -1)) | (rights & {left})

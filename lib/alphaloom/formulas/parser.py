@@ -1,0 +1,148 @@
+"""Text to formula, by recursive descent. Nothing is ever executed."""
+
+import re
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+
+from alphaloom.formulas.operators import OPERATORS, Operator
+from alphaloom.formulas.tree import Call, Constant, Field, Formula
+from alphaloom.runtime.errors import InputError, did_you_mean
+
+MAX_CHARACTERS = 4000
+MAX_DEPTH = 64
+MAX_LOOKBACK = 1260
+
+_WORD = re.compile(
+    r"(?P<field>\$\w+)|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?[dD]?)|(?P<name>[A-Za-z_]\w*)|(?P<mark>\S)",
+    re.ASCII,
+)
+_BY_LOWER_NAME = {name.lower(): operator for name, operator in OPERATORS.items()}
+_INFIX_LEVELS = [{"+": "Add", "-": "Sub"}, {"*": "Mul", "/": "Div"}]  # loosest first
+_CONTEXT_SHOWN = 60
+
+
+def parse(text: str) -> Formula:
+    """Read a formula such as `Corr($close,Log($volume),20d)`. An error points at its column."""
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"the formula has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
+    return _Parser(re.sub(r"\s", " ", text)).whole()
+
+
+class _Word(NamedTuple):
+    kind: str | None
+    text: str
+    start: int
+
+    def __str__(self) -> str:
+        return repr(self.text) if self.text else "the end"
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        words = [_Word(match.lastgroup, match.group(), match.start()) for match in _WORD.finditer(text)]
+        self.unread = [_Word("end", "", len(text)), *reversed(words)]
+        self.nesting = 0
+
+    def whole(self) -> Formula:
+        formula = self.expression()
+        if self.next.kind != "end":
+            self.fail(self.next, f"expected the end, found {self.next}")
+        return formula
+
+    def expression(self, level: int = 0) -> Formula:
+        if level == len(_INFIX_LEVELS):
+            return self.term()
+        formula = self.expression(level + 1)
+        while self.next.text in _INFIX_LEVELS[level]:
+            sign = self.unread.pop()
+            operator = OPERATORS[_INFIX_LEVELS[level][sign.text]]
+            formula = self.checked(sign, Call(operator, (formula, self.expression(level + 1))))
+        return formula
+
+    def term(self) -> Formula:
+        word = self.unread.pop()
+        if word.kind == "field":
+            return Field(word.text[1:].lower())
+        if word.kind == "number":
+            return self.constant(word)
+        self.nesting += 1
+        if self.nesting > MAX_DEPTH + 1:  # a negative number is a level here, but not in the tree
+            self.fail(word, f"it nests more than {MAX_DEPTH} levels deep")
+        formula = self.compound(word)
+        self.nesting -= 1
+        return formula
+
+    def compound(self, word: _Word) -> Formula:
+        if word.text == "-":
+            operand = self.term()
+            if isinstance(operand, Constant):
+                return Constant(-operand.value)
+            return self.checked(word, Call(OPERATORS["Mul"], (operand, Constant(-1.0))))
+        if word.text == "(" or word.text.lower() == "constant":
+            if word.text != "(":
+                self.expect("(", "as in Constant(0.5)")
+            inner = self.expression()
+            self.expect(")", f"to close the bracket at column {word.start + 1}")
+            return inner
+        if word.kind != "name":
+            self.fail(word, f"expected a field, number or operator, found {word}")
+        if word.text.lower() in _BY_LOWER_NAME:
+            return self.call(word, _BY_LOWER_NAME[word.text.lower()])
+        if self.next.text != "(":
+            self.fail(word, f"a field starts with $, as in ${word.text.lower()}; in a shell, use single quotes")
+        self.fail(word, f"unknown operator {word.text}{did_you_mean(word.text, OPERATORS)}")
+
+    def call(self, name: _Word, operator: Operator) -> Formula:
+        usage = f"as in {operator.usage}"
+        operands = []
+        for opener in "(,"[: operator.arity]:
+            self.expect(opener, usage)
+            operands.append(self.expression())
+        days = 0
+        if operator.takes_days:
+            self.expect(",", usage)
+            days = self.days(operator)
+        self.expect(")", usage)
+        return self.checked(name, Call(operator, tuple(operands), days))
+
+    def days(self, operator: Operator) -> int:
+        word = self.unread.pop()
+        if word.text == "-":
+            self.fail(word, "a negative number of days would look ahead into the future")
+        if not re.fullmatch(r"[0-9]+(\.0*)?[dD]?", word.text):
+            self.fail(word, f"expected a whole number of days, such as 20d, found {word}")
+        days = int(word.text.rstrip("dD").partition(".")[0])
+        if operator.lookback(days) < 0:
+            self.fail(word, "a window holds at least 1 day")
+        return days
+
+    def constant(self, word: _Word) -> Constant:
+        if word.text[-1] in "dD":
+            self.fail(word, f"{word.text} is a window, but a value belongs here")
+        if float(word.text) > float(np.finfo(np.float32).max):
+            self.fail(word, "the number is too large for float32")
+        return Constant(float(word.text))
+
+    def checked(self, word: _Word, call: Call) -> Call:
+        if call.depth > MAX_DEPTH:
+            self.fail(word, f"it nests more than {MAX_DEPTH} levels deep")
+        if call.lookback > MAX_LOOKBACK:
+            self.fail(word, f"its look-back is {call.lookback:,} days, and the limit is {MAX_LOOKBACK:,}")
+        return call
+
+    @property
+    def next(self) -> _Word:
+        return self.unread[-1]
+
+    def expect(self, mark: str, reason: str) -> None:
+        if self.next.text != mark:
+            self.fail(self.next, f"expected {mark!r} {reason}, found {self.next}")
+        self.unread.pop()
+
+    def fail(self, word: _Word, problem: str) -> NoReturn:
+        start = max(0, word.start - _CONTEXT_SHOWN)
+        excerpt = self.text[start : word.start + _CONTEXT_SHOWN]
+        pointer = " " * (word.start - start) + "^"
+        raise InputError(f"bad formula at column {word.start + 1}: {problem}\n  {excerpt}\n  {pointer}")

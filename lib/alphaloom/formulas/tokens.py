@@ -1,0 +1,48 @@
+"""Formulas in reverse Polish notation: `Mean($close,20d)` is `$close 20d Mean`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from alphaloom.formulas.operators import Operator
+from alphaloom.formulas.tree import Call, Constant, Field, Formula
+from alphaloom.runtime.errors import InputError
+
+
+@dataclass(frozen=True)
+class Days:
+    count: int
+
+    def __str__(self) -> str:
+        return f"{self.count}d"
+
+
+Token = Field | Constant | Days | Operator
+
+
+def to_tokens(formula: Formula) -> list[Token]:
+    if not isinstance(formula, Call):
+        return [formula]
+    tokens = [token for operand in formula.operands for token in to_tokens(operand)]
+    window: list[Token] = [Days(formula.days)] if formula.operator.takes_days else []
+    return [*tokens, *window, formula.operator]
+
+
+def from_tokens(tokens: Iterable[Token]) -> Formula:
+    stack: list[Formula] = []
+    window: Days | None = None
+    for token in tokens:
+        if (window is not None) != (isinstance(token, Operator) and token.takes_days):
+            raise InputError("a window must come directly before each rolling operator, and nowhere else")
+        if isinstance(token, Operator):
+            if len(stack) < token.arity:
+                raise InputError(f"{token.usage} lacks an operand")
+            operands = tuple(stack[-token.arity :])
+            stack[-token.arity :] = [Call(token, operands, window.count if window else 0)]
+            window = None
+        elif isinstance(token, Days):
+            window = token
+        else:
+            stack.append(token)
+    if len(stack) != 1 or window is not None:
+        raise InputError("the tokens don't make exactly one formula")
+    return stack[0]

@@ -1,0 +1,84 @@
+"""A formula is an immutable tree. Its text, look-back and power follow from its shape."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from alphaloom.formulas.operators import Operator
+from alphaloom.market.panel import FIELD_POWERS
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+
+    lookback = 0
+    depth = 0
+
+    def __str__(self) -> str:
+        return f"${self.name}"
+
+    @property
+    def fields(self) -> frozenset[str]:
+        return frozenset([self.name])
+
+    @property
+    def power(self) -> int:
+        return FIELD_POWERS.get(self.name, 0)
+
+
+@dataclass(frozen=True)
+class Constant:
+    value: float
+
+    lookback = 0
+    depth = 0
+    power = 0
+    fields = frozenset[str]()
+
+    def __str__(self) -> str:
+        return repr(float(self.value))
+
+
+@dataclass(frozen=True)
+class Call:
+    operator: Operator
+    operands: tuple[Formula, ...]
+    days: int = 0
+
+    def __str__(self) -> str:
+        window = [f"{self.days}d"] if self.operator.takes_days else []
+        return f"{self.operator.name}({','.join([*map(str, self.operands), *window])})"
+
+    @cached_property
+    def lookback(self) -> int:
+        """How many days before today the value depends on."""
+        return self.operator.lookback(self.days) + max(operand.lookback for operand in self.operands)
+
+    @cached_property
+    def depth(self) -> int:
+        return 1 + max(operand.depth for operand in self.operands)
+
+    @cached_property
+    def fields(self) -> frozenset[str]:
+        return frozenset[str]().union(*(operand.fields for operand in self.operands))
+
+    @cached_property
+    def power(self) -> int | None:
+        """0 if the value ignores each stock's price level; see `operators.PowerRule`."""
+        powers = [operand.power for operand in self.operands]
+        return None if None in powers else self.operator.power(*powers)
+
+
+Formula = Field | Constant | Call
+
+
+def canonical(formula: Formula) -> Formula:
+    """One spelling for formulas that differ only in the order of operands that commute."""
+    if not isinstance(formula, Call):
+        return formula
+    operands = [canonical(operand) for operand in formula.operands]
+    if formula.operator.commutes:
+        operands.sort(key=lambda operand: (isinstance(operand, Constant), str(operand)))
+    return Call(formula.operator, tuple(operands), formula.days)

@@ -1,0 +1,65 @@
+"""Each operator written plainly: one float64 window at a time."""
+
+import numpy as np
+from scipy.stats import rankdata
+
+
+def _spread(window):
+    return 0.0 if np.ptp(window) == 0 else np.var(window, ddof=1)
+
+
+def _covariance(x, y):
+    return 0.0 if np.ptp(x) == 0 or np.ptp(y) == 0 else np.cov(x, y)[0, 1]
+
+
+def _ema(window):
+    decay = 1 - 2 / (len(window) + 1)
+    return np.average(window, weights=decay ** np.arange(len(window))[::-1])
+
+
+CELL = {
+    "Abs": abs,
+    "Sign": np.sign,
+    "Log": np.log,
+    "Add": lambda x, y: x + y,
+    "Sub": lambda x, y: x - y,
+    "Mul": lambda x, y: x * y,
+    "Div": lambda x, y: x / y,
+    "Greater": max,
+    "Less": min,
+}
+LAG = {"Ref": lambda then, now: then, "Delta": lambda then, now: now - then}
+WINDOW = {
+    "Sum": np.sum,
+    "Mean": np.mean,
+    "WMA": lambda x: np.average(x, weights=np.arange(1, len(x) + 1)),
+    "EMA": _ema,
+    "Med": np.median,
+    "Max": np.max,
+    "Min": np.min,
+    "Std": lambda x: np.sqrt(_spread(x)),
+    "Var": _spread,
+    "Mad": lambda x: np.abs(x - x.mean()).mean(),
+    "TsRank": lambda x: rankdata(x)[-1] / len(x),
+    "Cov": _covariance,
+    "Corr": lambda x, y: np.float64(_covariance(x, y)) / np.sqrt(_spread(x) * _spread(y)),
+}
+
+
+def twin(name, operands, days):
+    operands = [operand.astype(np.float64) for operand in operands]
+    out = np.full(operands[0].shape, np.nan)
+    with np.errstate(all="ignore"):
+        for t, s in np.ndindex(out.shape):
+            if name == "Rank":
+                row = operands[0][t]
+                out[t, s] = rankdata(row, nan_policy="omit")[s] / np.isfinite(row).sum()
+            elif name in CELL:
+                cells = [operand[t, s] for operand in operands]
+                out[t, s] = CELL[name](*cells) if np.isfinite(cells).all() else np.nan
+            elif name in LAG and t >= days:
+                out[t, s] = LAG[name](operands[0][t - days, s], operands[0][t, s])
+            elif name in WINDOW and t >= days - 1:
+                windows = [operand[t - days + 1 : t + 1, s] for operand in operands]
+                out[t, s] = WINDOW[name](*windows) if np.isfinite(windows).all() else np.nan
+        return np.where(np.isfinite(out.astype(np.float32)), out, np.nan)
