@@ -1,0 +1,26 @@
+"""A model's figures on the windows of a dataset. Every method is judged by this one code."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from alphaloom.evaluation import Signal, ic_figures
+from alphaloom.evaluation.objectives import perturbation_noise, signal_objectives
+from alphaloom.market import Dataset
+from alphaloom.methods.interface import Model
+
+
+def assess(model: Model, dataset: Dataset, windows: Sequence[str], signal: Signal | None = None) -> dict[str, Any]:
+    figures: dict[str, Any] = {"data": dataset.panel.origin}
+    for window in windows:
+        days = dataset.labelled_days(window)
+        scored = model.score(dataset.panel, days) if signal is None else signal
+        scores, labels = scored.grid(dataset.panel, days), dataset.labels[days]
+        noise = perturbation_noise(labels, np.random.default_rng(0))
+        figures[window] = {
+            **ic_figures(scores, labels),
+            **signal_objectives(scores, dataset.panel.universe[days], noise),
+            **model.own_figures(dataset, window, scored),
+        }
+    return figures

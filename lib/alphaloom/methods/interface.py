@@ -1,0 +1,37 @@
+"""What every method gives back."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+import pandas as pd
+
+from alphaloom.evaluation import Signal
+from alphaloom.market import Dataset, Panel
+
+
+class Model(Protocol):
+    @property
+    def file_name(self) -> str:
+        """What its file or folder is called among a run's other results."""
+
+    @property
+    def lookback(self) -> int:
+        """How many earlier days one score needs."""
+
+    def score(self, panel: Panel, days: slice) -> Signal:
+        """Scores for the traded members of those `days` that have enough history."""
+
+    def own_figures(self, dataset: Dataset, window: str, signal: Signal) -> dict[str, float]:
+        """Figures that only this kind of model has."""
+
+    def save(self, path: Path) -> None: ...
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`curve` has a row for each checkpoint, and `figures` describe the run."""
+
+    model: Model
+    curve: pd.DataFrame
+    figures: dict[str, Any] = field(default_factory=dict)

@@ -1,0 +1,124 @@
+"""What every formula search shares: the pool, its four objectives, the budget and the best checkpoint."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from alphaloom.evaluation import daily_ic, mean_of_known
+from alphaloom.evaluation.objectives import diversity_entropy, perturbation_noise, signal_objectives
+from alphaloom.formulas import Engine, Formula, Grammar, to_tokens
+from alphaloom.market import Dataset
+from alphaloom.methods.interface import Fit
+from alphaloom.methods.pool.model import PoolModel, combine
+from alphaloom.methods.pool.pool import Outcome, Pool
+from alphaloom.methods.pool.space import AlphaSpace
+from alphaloom.methods.pool.tidying import tidy
+from alphaloom.params import Params
+from alphaloom.runtime.compiled import Floats
+from alphaloom.runtime.console import say
+from alphaloom.runtime.errors import InputError
+
+OBJECTIVES = ("ic", "rre", "pfs", "dh")
+
+
+class Mine:
+    """Use it in a `with` block: slabs already fill the threads, so BLAS is held to one while it is open."""
+
+    def __init__(self, dataset: Dataset, params: Params) -> None:
+        self.dataset, self.settings = dataset, params.discover
+        panel, lookback = dataset.panel, self.settings.max_lookback
+        if "vwap" not in panel.fields:
+            say("The data has no vwap, so the search runs without $vwap.")
+        self.grammar = Grammar(self.settings.grammar, panel.fields, self.settings.max_tokens, lookback)
+        self.space = AlphaSpace(dataset, "train", lookback)
+        self.pool = Pool(self.space, self.settings.pool_size, self.settings.l1)
+        self.steps = 0
+        self.curve: list[dict[str, float]] = []
+        self._validation = Engine(panel, lookback, dataset.labelled_days("valid"))
+        # Drawn once, so that PFS changes only when the pool does.
+        self._noise = perturbation_noise(self.space.labels, np.random.default_rng(params.seed))
+        self._objectives: tuple[int, Floats] = (0, np.zeros(len(OBJECTIVES)))
+        self._verdicts: list[str] = []
+        self._best: tuple[float, int, list[Formula]] = (-np.inf, 0, [])
+
+    def __enter__(self) -> Self:
+        self._blas = threadpool_limits(1, user_api="blas")
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._blas.restore_original_limits()
+
+    @property
+    def exhausted(self) -> bool:
+        formulas = self.settings.formulas
+        return self.steps >= self.settings.steps or (formulas is not None and len(self.pool.offered) >= formulas)
+
+    @property
+    def status(self) -> str:
+        latest = self.curve[-1]
+        return f"{latest['formulas']:,} formulas, train IC {latest['train_ic']:.4f}, valid IC {latest['valid_ic']:.4f}"
+
+    def objectives(self) -> Floats:
+        """Eq. 6: the pool's IC, RRE, PFS and DH on the training days."""
+        if self._objectives[0] != self.pool.changes:
+            signal = self.pool.signal()
+            figures = signal_objectives(signal, self.space.universe, self._noise)
+            figures |= {
+                "ic": mean_of_known(daily_ic(signal, self.space.labels)),
+                "dh": diversity_entropy(self.pool.gram),
+            }
+            self._objectives = (self.pool.changes, np.nan_to_num([figures[name] for name in OBJECTIVES]))
+        return self._objectives[1]
+
+    def offer(self, formulas: Sequence[Formula]) -> Iterator[Outcome]:
+        """As `Pool.offer`. A formula costs a step for each token, and one to stop short of the limit."""
+        for formula, outcome in zip(formulas, self.pool.offer(formulas), strict=True):
+            self.steps += min(len(to_tokens(formula)) + 1, self.settings.max_tokens)
+            self._verdicts.append(outcome.verdict)
+            yield outcome
+
+    def offer_all(self, formulas: Iterable[Formula]) -> list[Outcome]:
+        return list(self.offer(list(formulas)))
+
+    def checkpoint(self, **extra: float) -> None:
+        """Add a row to the curve, and remember the pool if its validation IC is the best so far."""
+        scores = combine(self.pool.formulas, self.pool.weights, self._validation)
+        valid_ic = mean_of_known(daily_ic(scores, self.dataset.labels[self._validation.days]))
+        if self.pool.formulas and valid_ic > self._best[0]:
+            self._best = (valid_ic, self.steps, list(self.pool.formulas))
+        row = {"step": self.steps, "formulas": len(self.pool.offered), "valid_ic": valid_ic}
+        row |= {f"train_{name}": value for name, value in zip(OBJECTIVES, self.objectives(), strict=True)}
+        row |= {
+            verdict: self._verdicts.count(verdict) / max(1, len(self._verdicts)) for verdict in ("admitted", "unusable")
+        }
+        self.curve.append(row | extra)
+        self._verdicts = []
+
+    def result(self) -> Fit:
+        """The best checkpoint, with its formulas tidied and heaviest first."""
+        _, best_step, formulas = self._best
+        pool = self.pool
+        pool.refill([tidy(formula, self.space) for formula in formulas])
+        if not pool.formulas:
+            raise InputError(
+                f"none of the {len(self.pool.offered):,} formulas tried earned a weight: "
+                "raise discover.steps, lower discover.l1, or give it more stocks and days"
+            )
+        order = np.argsort(-np.abs(pool.weights), kind="stable")
+        needs_levels = any(formula.power != 0 for formula in pool.formulas)
+        model = PoolModel(
+            tuple(pool.formulas[member] for member in order),
+            tuple(pool.weights[order].tolist()),
+            self.dataset.panel.origin,
+            self.dataset.anchors if needs_levels else None,
+        )
+        search = {
+            "steps": self.steps,
+            "formulas": len(self.pool.offered),
+            "best_step": best_step,
+            "pool_size": len(order),
+        }
+        return Fit(model, pd.DataFrame(self.curve), {"search": search})

@@ -1,0 +1,91 @@
+"""A fitted pool: `pool.json`, and the scores that it gives."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import ClassVar, Self
+
+import numpy as np
+
+from alphaloom.evaluation import Signal
+from alphaloom.evaluation.objectives import alpha_covariance, diversity_entropy
+from alphaloom.formulas import Engine, Formula, parse
+from alphaloom.market import Dataset, Panel
+from alphaloom.market.cross_section import zscore
+from alphaloom.market.levels import Anchors
+from alphaloom.runtime.compiled import Floats
+from alphaloom.runtime.files import read_json, reading, write_json
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class PoolModel:
+    """`anchors` are kept only when a formula depends on price levels."""
+
+    formulas: tuple[Formula, ...]
+    weights: tuple[float, ...]
+    origin: str = "user"
+    anchors: Anchors | None = None
+
+    file_name: ClassVar[str] = "pool.json"
+
+    def __str__(self) -> str:
+        return "\n".join(
+            f"{weight:+.4f}  {formula}" for weight, formula in zip(self.weights, self.formulas, strict=True)
+        )
+
+    @property
+    def lookback(self) -> int:
+        return max(formula.lookback for formula in self.formulas)
+
+    def alphas(self, panel: Panel, days: slice) -> list[Floats]:
+        engine = self._engine(panel, days)
+        return [engine.values(formula) for formula in self.formulas]
+
+    def score(self, panel: Panel, days: slice) -> Signal:
+        start, stop, _ = days.indices(len(panel.dates))
+        days = slice(min(max(start, self.lookback), stop), stop)
+        scores, universe = (
+            combine(self.formulas, self.weights, self._engine(panel, days)),
+            panel.universe[days],
+        )
+        return Signal.from_cells(panel, days, universe, {"score": scores[universe]})
+
+    def own_figures(self, dataset: Dataset, window: str, signal: Signal) -> dict[str, float]:
+        days = dataset.labelled_days(window)
+        covariance = alpha_covariance(self.alphas(dataset.panel, days), dataset.panel.universe[days])
+        return {"dh": diversity_entropy(covariance)}
+
+    def save(self, path: Path) -> None:
+        content = {
+            "format_version": FORMAT_VERSION,
+            "data": self.origin,
+            "exprs": [str(formula) for formula in self.formulas],
+            "weights": self.weights,
+            "anchors": asdict(self.anchors) if self.anchors else None,
+        }
+        write_json(path, content)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        what = "a pool saved by Alphaloom"
+        content = read_json(path, what, FORMAT_VERSION)
+        with reading(path, what):
+            formulas, weights = tuple(map(parse, content["exprs"])), tuple(map(float, content["weights"]))
+            if not formulas or len(formulas) != len(weights) or not np.isfinite(weights).all():
+                raise ValueError("it needs at least one formula, and one finite weight for each")
+            anchors = Anchors.from_json(content["anchors"]) if content.get("anchors") else None
+            return cls(formulas, weights, content.get("data", "user"), anchors)
+
+    def _engine(self, panel: Panel, days: slice) -> Engine:
+        return Engine(self.anchors.restore(panel, days) if self.anchors else panel, self.lookback, days)
+
+
+def combine(formulas: Sequence[Formula], weights: Sequence[float] | Floats, engine: Engine) -> Floats:
+    """Eq. 1: the weighted sum of each day's z-scores, a missing value counting as 0."""
+    universe = engine.panel.universe[engine.days]
+    total = np.where(universe, np.float32(0), np.float32("nan"))
+    for formula, weight in zip(formulas, weights, strict=True):
+        total += np.float32(weight) * zscore(engine.values(formula), universe)
+    return total

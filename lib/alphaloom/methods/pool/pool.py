@@ -1,0 +1,155 @@
+"""The pool: at most P alphas with lasso weights, which takes a candidate only if that lowers its loss."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from alphaloom.formulas import Formula
+from alphaloom.methods.pool.lasso import lasso_loss, solve_lasso
+from alphaloom.methods.pool.space import AlphaSpace
+from alphaloom.methods.pool.tidying import cancels_out
+from alphaloom.runtime.compiled import Floats
+
+MIN_COVERAGE = 0.5
+DUPLICATE_CORRELATION = 0.99
+_BATCH, _BATCH_BYTES = 24, 1 << 29
+_LEAST_IMPROVEMENT = 1e-7  # float32 dot products can't vouch for less
+# Added to a candidate's unexplained variance. The lasso won't pay for the large opposite weights
+# that a near-duplicate needs, so its gain shouldn't count on them.
+_GAIN_RIDGE = 0.05
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`unusable` is too long a look-back, sparse, constant or rounding noise, whatever the pool.
+
+    `gain` is the IC that the candidate would add to the pool; 0 for one that was offered before.
+    """
+
+    verdict: Literal["admitted", "rejected", "duplicate", "unusable"]
+    gain: float = 0.0
+
+
+class Pool:
+    def __init__(self, space: AlphaSpace, capacity: int, l1: float) -> None:
+        self.space, self.capacity, self.l1 = space, capacity, l1
+        self.formulas: list[Formula] = []
+        self.weights: Floats = np.empty(0)
+        self.gram: Floats = np.empty((0, 0))
+        self.target: Floats = np.empty(0)
+        self.changes = 0
+        # Each formula ever offered, and `changes` at its last offer.
+        self.offered: dict[Formula, int] = {}
+        self._unusable: set[Formula] = set()
+        self._inverse: Floats = np.empty((0, 0))
+        self._vectors = np.empty((1 + capacity, space.size), np.float32)  # the label, then the members
+        self._vectors[0] = space.label
+        batch = int(np.clip(_BATCH_BYTES // (4 * space.size), 1, _BATCH))
+        self._candidates = np.empty((batch, space.size), np.float32)
+
+    def signal(self) -> Floats:
+        """The weighted sum of the members' z-scores on the training days, each day up to its scale."""
+        return self.space.grid(self.weights.astype(np.float32) @ self._vectors[1 : 1 + len(self.formulas)])
+
+    def offer(self, formulas: Sequence[Formula]) -> Iterator[Outcome]:
+        """Consider the formulas in turn. As each outcome is yielded, the pool is as that formula left it."""
+        for start in range(0, len(formulas), len(self._candidates)):
+            yield from self._offer_batch(formulas[start : start + len(self._candidates)])
+
+    def refill(self, formulas: Sequence[Formula]) -> None:
+        """Make these the members, and fit their weights together."""
+        rows = self._vectors[: 1 + len(formulas)]
+        _, _, dots = self.space.measure(formulas, rows, rows[1:])
+        weights = solve_lasso(dots[:, 1:].copy(), dots[:, 0].copy(), self.l1, np.zeros(len(formulas)))
+        self._seat(list(formulas), list(rows[1:]), weights, dots[:, 1:], dots[:, 0])
+
+    def _offer_batch(self, formulas: Sequence[Formula]) -> Iterator[Outcome]:
+        longest = self.space.engine.lookback
+        self._unusable.update(formula for formula in formulas if formula.lookback > longest or cancels_out(formula))
+        fresh = [formula for formula in dict.fromkeys(formulas) if self._worth_measuring(formula)]
+        rows = {formula: row for row, formula in enumerate(fresh)}
+        coverage, squares, dots = self.space.measure(fresh, self._vectors[: 1 + len(self.formulas)], self._candidates)
+        for formula in formulas:
+            row, is_new = rows.pop(formula, None), formula not in self.offered
+            self.offered[formula] = self.changes
+            if row is not None and coverage[row] < MIN_COVERAGE:
+                self._unusable.add(formula)
+            if formula in self._unusable:
+                yield Outcome("unusable")
+            elif row is None or self._duplicates_a_member(dots[row, 1:], squares[row]):
+                yield Outcome("duplicate")
+            else:
+                gain = self._gain(dots[row, 0], dots[row, 1:], squares[row]) if is_new else 0.0
+                order = self._admit(formula, self._candidates[row], dots[row], squares[row])
+                if order is None:
+                    yield Outcome("unusable") if formula in self._unusable else Outcome("rejected", gain)
+                    continue
+                with_newcomer = self._candidates[: len(fresh)] @ self._candidates[row]
+                dots = np.column_stack([dots, with_newcomer])[:, [0, *(1 + member for member in order)]]
+                yield Outcome("admitted", gain)
+
+    def _worth_measuring(self, formula: Formula) -> bool:
+        return formula not in self._unusable and self.offered.get(formula) != self.changes
+
+    def _duplicates_a_member(self, cross: Floats, square: float) -> bool:
+        return bool((np.abs(cross) > DUPLICATE_CORRELATION * np.sqrt(square * self.gram.diagonal())).any())
+
+    def _gain(self, target: float, cross: Floats, square: float) -> float:
+        """The rise in the least-squares IC, sqrt(R^2), from the part of the candidate that the pool lacks."""
+        explained = self.target @ self._inverse @ self.target
+        projection = self._inverse @ cross
+        added = (target - projection @ self.target) ** 2 / (square - projection @ cross + _GAIN_RIDGE)
+        return float(np.sqrt(explained + added) - np.sqrt(explained))
+
+    def _admit(self, formula: Formula, vector: Floats, dots: Floats, square: float) -> list[int] | None:
+        """If the candidate earns a place, return who sits where, the candidate counting as the last member."""
+        newcomer = len(self.formulas)
+        if abs(dots[0] - dots[1:] @ self.weights) <= self.l1 / 2:
+            return None  # the lasso would give it no weight
+        gram = np.block([[self.gram, dots[1:, None]], [dots[1:], square]])
+        target = np.append(self.target, dots[0])
+        weights = solve_lasso(gram, target, self.l1, np.append(self.weights, 0.0))
+        kept = np.flatnonzero(weights)
+        if len(kept) > self.capacity:
+            # w^2 / inverse(C)_ii is what the fit loses without member i, once the others make up for it.
+            kept = np.delete(kept, np.argmin(weights**2 / _inverse(gram).diagonal()))
+            if newcomer not in kept:
+                return None
+            refitted = solve_lasso(gram[np.ix_(kept, kept)], target[kept], self.l1, weights[kept])
+            weights = np.zeros_like(weights)
+            weights[kept] = refitted
+        before = lasso_loss(self.gram, self.target, self.l1, self.weights)
+        if not weights[newcomer] or lasso_loss(gram, target, self.l1, weights) > before - _LEAST_IMPROVEMENT:
+            return None
+        if self.space.depends_on_rounding(formula, vector):
+            self._unusable.add(formula)
+            return None
+        vectors = [*self._vectors[1 : 1 + newcomer], vector]
+        return self._seat([*self.formulas, formula], vectors, weights, gram, target)
+
+    def _seat(
+        self, formulas: list[Formula], vectors: list[Floats], weights: Floats, gram: Floats, target: Floats
+    ) -> list[int]:
+        """Keep those that have a weight."""
+        order = _seating(np.flatnonzero(weights).tolist())
+        for seat, member in enumerate(order):
+            if not np.may_share_memory(self._vectors[1 + seat], vectors[member]):
+                self._vectors[1 + seat] = vectors[member]
+        self.formulas = [formulas[member] for member in order]
+        self.weights, self.target, self.gram = weights[order], target[order], gram[np.ix_(order, order)]
+        self._inverse = _inverse(self.gram)
+        self.changes += 1
+        return order
+
+
+def _seating(members: list[int]) -> list[int]:
+    """Members stay in their rows where they can, so that few vectors are copied."""
+    movers = (member for member in members if member >= len(members))
+    return [seat if seat in members else next(movers) for seat in range(len(members))]
+
+
+def _inverse(gram: Floats) -> Floats:
+    """Three alphas can be collinear with no two of them alike."""
+    return np.linalg.inv(gram + 1e-5 * np.eye(len(gram)))

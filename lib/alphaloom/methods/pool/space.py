@@ -1,0 +1,89 @@
+"""Alphas as vectors, scaled so that a dot product is the mean over days of the covariance of z-scores."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from alphaloom.formulas import Engine, Formula
+from alphaloom.market import Dataset
+from alphaloom.market.cross_section import write_zscores
+from alphaloom.runtime.compiled import Floats
+from alphaloom.runtime.threads import parallel_map
+
+# Rebasing prices by this changes every rounding error, and nothing else in a scale-free formula.
+_NUDGE = 1.0001237
+# The share of its variance that the nudge may change. One that depends on levels moves with them too.
+_MOST_UNSTEADY = {"scale_free": 2e-5, "levels": 0.04}
+
+
+class AlphaSpace:
+    """A vector is the engine's slabs laid end to end, with 0 wherever there is no z-score."""
+
+    def __init__(self, dataset: Dataset, window: str, lookback: int) -> None:
+        days = dataset.labelled_days(window)
+        self.engine = Engine(dataset.panel, lookback, days)
+        self.labels, self.universe = dataset.labels[days], dataset.panel.universe[days]
+        members = self.universe.sum(axis=1)
+        self._member_days = int(members.sum())
+        self._day_scale = 1 / np.sqrt(members.clip(1) * np.count_nonzero(members))
+        edges = np.cumsum([0, *(slab.shape[0] * slab.shape[1] for slab in self.engine.slabs)])
+        self._parts = [slice(start, stop) for start, stop in pairwise(edges)]
+        self.size = int(edges[-1])
+        self.label = np.empty(self.size, np.float32)
+        for number, slab in enumerate(self.engine.slabs):
+            self._write(number, np.array(self.labels[self.engine.rows(slab), slab.columns], order="C"), self.label)
+
+    def measure(
+        self, formulas: Sequence[Formula], against: Floats, out: Floats, price_scale: float = 1.0
+    ) -> tuple[Floats, Floats, Floats]:
+        """Write each formula's vector to a row of `out`.
+
+        Returns their coverage of the member-days, their squared lengths, and their dot products
+        with the rows of `against`. Each slab is taken through all of that while it is in cache.
+        """
+        self.engine.check(formulas)
+        task = partial(self._measure_slab, formulas, against, out[: len(formulas)], price_scale)
+        covered, squares, dots = (
+            np.array(parts, np.float64).sum(axis=0)
+            for parts in zip(*parallel_map(task, range(len(self._parts))), strict=True)
+        )
+        return covered / self._member_days, squares, dots
+
+    def vector(self, formula: Formula, price_scale: float = 1.0) -> Floats:
+        out = np.empty((1, self.size), np.float32)
+        self.measure([formula], self.label[None], out, price_scale)
+        return out[0]
+
+    def depends_on_rounding(self, formula: Formula, vector: Floats) -> bool:
+        """`Sub(Div(Mul($close,5),5),$close)` varies only through its rounding errors.
+
+        Milder cases matter too: such a formula would score a shorter file of the same bars differently.
+        """
+        change = self.vector(formula, _NUDGE) - vector
+        return bool(
+            change @ change > _MOST_UNSTEADY["scale_free" if formula.power == 0 else "levels"] * (vector @ vector)
+        )
+
+    def grid(self, vector: Floats) -> Floats:
+        """Back to days x stocks, each day up to its scale."""
+        grid = self.engine.blank_grid()
+        for slab, part in zip(self.engine.slabs, self._parts, strict=True):
+            self.engine.place(slab, np.where(slab.universe, vector[part].reshape(slab.shape), np.float32("nan")), grid)
+        return grid
+
+    def _measure_slab(
+        self, formulas: Sequence[Formula], against: Floats, out: Floats, price_scale: float, number: int
+    ) -> tuple[list[int], list[float], Floats]:
+        slab, part = self.engine.slabs[number], self._parts[number]
+        covered, squares = [], []
+        for formula, vector in zip(formulas, out, strict=True):
+            covered.append(self._write(number, slab.values(formula, price_scale), vector))
+            squares.append(vector[part] @ vector[part])
+        return covered, squares, out[:, part] @ against[:, part].T
+
+    def _write(self, number: int, values: Floats, vector: Floats) -> int:
+        slab = self.engine.slabs[number]
+        out = vector[self._parts[number]].reshape(slab.shape)
+        return write_zscores(values, slab.universe, self._day_scale[self.engine.rows(slab)], out)

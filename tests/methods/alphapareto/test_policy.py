@@ -1,0 +1,37 @@
+import numpy as np
+import torch
+
+from alphaloom.formulas import Grammar
+from alphaloom.methods.alphapareto.environment import FormulaEnvironments
+from alphaloom.methods.alphapareto.policy import DraftAndPool
+from alphaloom.methods.alphapareto.search import Agent
+from alphaloom.methods.pool import Mine
+from tests.builders import quick_params, small_dataset
+
+
+def test_sharing_one_pass_between_prefixes_changes_no_output():
+    environments = FormulaEnvironments(Grammar("paper", ["close"]), 1, earn=None)
+    rng, observations = np.random.default_rng(0), [environments.reset()]
+    for _ in range(60):
+        action = rng.choice(np.flatnonzero(environments.action_masks()[0]))
+        observations.append(environments.step(np.array([action]))[0])
+    drafts, network = (
+        torch.tensor(np.vstack(observations)),
+        DraftAndPool(environments.observation_space, 8).eval(),
+    )
+    torch.testing.assert_close(network(drafts), torch.cat([network(draft[None]) for draft in drafts]))
+
+
+def test_the_policy_learns_a_trivial_task():
+    params = quick_params(discover__ppo__epochs=4)
+    with Mine(small_dataset(), params) as mine:
+        agent, shares = Agent(mine, params), []
+
+    def pay_for_corr(formulas):
+        rewards = np.array(["Corr" in str(formula) for formula in formulas], float)
+        shares.append(rewards.mean())
+        return rewards
+
+    agent.ppo.env.earn = pay_for_corr
+    agent.ppo.learn(20 * 1024)
+    assert shares[0] < 0.3 < 0.6 < shares[-1]

@@ -1,0 +1,59 @@
+"""What must hold for every method."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from alphaloom.methods import METHODS, fit_method, load_model
+from alphaloom.methods.assessment import assess
+from tests.builders import dataset_from, panel_from, quick_params, scrambled_after, small_bars, small_dataset
+
+pytestmark = pytest.mark.parametrize("method", METHODS)
+
+
+def scores(model, panel=None):
+    return model.score(panel or small_dataset().panel, slice(None)).frame
+
+
+def held_out_ic(model, dataset):
+    return assess(model, dataset, ["test"])["test"]["ic"]
+
+
+@cache
+def fitted(method):
+    return fit_method(method, small_dataset(), quick_params()).model
+
+
+def test_it_learns_the_planted_signal(method):
+    assert held_out_ic(fitted(method), small_dataset()) > 0.08
+
+
+def test_it_finds_nothing_in_noise(method):
+    noise = dataset_from(small_bars(edge=0), label__horizon=1, split__test=["2019-07-01", "2020-12-31"])
+    assert abs(held_out_ic(fit_method(method, noise, quick_params()).model, noise)) < 0.02  # 3 standard errors
+
+
+def test_one_seed_gives_one_model_whatever_follows_validation(method):  # L1
+    windows = small_dataset().split.windows
+    split = {f"split__{name}": window for name, window in windows.items()}
+    scrambled = dataset_from(scrambled_after(small_bars(), windows["valid"][1]), **split)
+    pd.testing.assert_frame_equal(
+        scores(fit_method(method, scrambled, quick_params()).model), scores(fitted(method)), check_exact=True
+    )
+
+
+def test_a_saved_model_scores_the_same(method, tmp_path):
+    fitted(method).save(tmp_path / fitted(method).file_name)
+    pd.testing.assert_frame_equal(scores(load_model(tmp_path)), scores(fitted(method)), check_exact=True)
+
+
+def test_todays_scores_are_those_that_a_later_run_gives(method):  # W1
+    bars, later = small_bars(), scores(fitted(method))
+    today = (
+        fitted(method).score(panel_from(bars[bars["date"].between("2019-06-01", "2020-07-01")]), slice(-1, None)).frame
+    )
+    later = later[later["date"] == "2020-07-01"]
+    assert today["symbol"].tolist() == later["symbol"].tolist()
+    np.testing.assert_allclose(today["score"], later["score"], atol=1e-3 * later["score"].std())
