@@ -1,0 +1,3 @@
+from alphaloom.stages.cli import main
+
+main()

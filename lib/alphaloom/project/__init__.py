@@ -1,0 +1,1 @@
+"""A project folder: making one, and reading and writing its files."""

@@ -1,0 +1,76 @@
+"""A new project, derived from the repository's own `dvc.yaml` and `params.yaml`."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from alphaloom.runtime import layout
+from alphaloom.runtime.errors import InputError
+from alphaloom.runtime.hashing import PACKAGE
+
+_COPIED = ("params.yaml", "None")
+_CODE = ("lib/", "stages/")
+_IGNORED = "/.venv/\n/dvc_plots/\n"
+
+
+def create_project(folder: Path) -> None:
+    """Other files in the folder, such as the user's data, are left as they are."""
+    for name in ("dvc.yaml", ".dvc", *_COPIED):
+        if (folder / name).exists():
+            raise InputError(f"{folder} already has a {name}; choose another folder")
+    if not shutil.which("git"):
+        raise InputError("a project needs git, which is not on the PATH")
+    packaged = PACKAGE / "project" / "template"
+    template = packaged if packaged.is_dir() else PACKAGE.parents[1]
+    folder.mkdir(parents=True, exist_ok=True)
+
+    dvc = [sys.executable, "-m", "dvc"]
+    _run(folder, "git", "init")
+    _run(folder, *dvc, "init", "--quiet")
+    _run(folder, *dvc, "config", "core.analytics", "false")
+    _run(folder, *dvc, "config", "core.check_update", "false")
+    for name in _COPIED:
+        shutil.copyfile(template / name, folder / name)
+    yaml = YAML()
+    yaml.width = 110
+    yaml.dump(_for_installed_code(yaml.load(template / "dvc.yaml")), folder / "dvc.yaml")
+    with (folder / ".gitignore").open("a") as file:
+        file.write(f"\n{_IGNORED}")
+
+    # Experiments and `dvc metrics diff` need a commit to compare with.
+    made = ["dvc.yaml", ".dvc", ".dvcignore", ".gitignore", *_COPIED]
+    has_author = subprocess.run(["git", "var", "GIT_COMMITTER_IDENT"], cwd=folder, capture_output=True).returncode == 0
+    author = [] if has_author else ["-c", "user.name=alphaloom init", "-c", "user.email="]
+    _run(folder, "git", "add", *made)
+    _run(folder, "git", *author, "commit", "-m", "Start an Alphaloom project", "--", *made)
+
+
+def _for_installed_code(pipeline: Any) -> Any:
+    """The code lies outside the project, so its hash stands in for the code deps."""
+    pipeline["vars"][0]["alphaloom"] = pipeline["vars"][0]["alphaloom"].replace("PYTHONPATH=lib ", "")
+    for stage in pipeline["stages"].values():
+        body = stage.get("do", stage)
+        body["deps"] = [
+            *(dep for dep in body["deps"] if not dep.startswith(_CODE)),
+            layout.CODE_HASH.as_posix(),
+        ]
+    fingerprint = {
+        "desc": "Hash the installed code, so that an upgrade reruns the stages.",
+        "cmd": "${alphaloom} fingerprint",
+        "always_changed": True,
+        "outs": [layout.CODE_HASH.as_posix()],
+    }
+    pipeline["stages"].insert(0, "fingerprint", fingerprint)
+    return pipeline
+
+
+def _run(folder: Path, *command: str) -> None:
+    environment = os.environ | {"DVC_NO_ANALYTICS": "1"}
+    result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    if result.returncode:
+        raise InputError(f"`{' '.join(command)}` failed in {folder}: {(result.stderr or result.stdout).strip()}")

@@ -1,0 +1,34 @@
+"""The `alphaloom` command."""
+
+import sys
+from importlib import import_module
+
+import typer
+
+PIPELINE = ("ingest", "validate", "features", "embed", "discover", "predict", "report")
+TOOLS = ("init", "fit", "eval")
+
+app = typer.Typer(
+    help="Mine formulaic alphas, train multi-alpha rankers and backtest them, without look-ahead.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for name in (*PIPELINE, *TOOLS):
+    app.command(name)(import_module(f"alphaloom.stages.{name}").run)
+app.command("fingerprint", hidden=True)(import_module("alphaloom.stages.fingerprint").run)
+
+
+def main() -> None:
+    from alphaloom.runtime.errors import InputError
+
+    try:
+        app(prog_name="alphaloom")
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"error: {where}{error.strerror or error}")
+    except MemoryError as error:
+        sys.exit(f"error: out of memory. {error}")

@@ -1,0 +1,38 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from alphaloom.stages.options import Bars, Members, Settings
+
+
+def run(
+    data: Bars,
+    formulas: Annotated[list[str] | None, typer.Argument(help="Quote each in single quotes.")] = None,
+    file: Annotated[Path | None, typer.Option(help="More formulas, one a line. # starts a comment.")] = None,
+    members: Members = None,
+    values: Annotated[Path | None, typer.Option(help="Write each formula's values here, as Parquet.")] = None,
+    settings: Settings = None,
+) -> None:
+    """Print each formula's IC, rank IC and coverage. Needs no project."""
+    from alphaloom.evaluation.formulas import judge_formulas, write_values
+    from alphaloom.formulas import parse
+    from alphaloom.formulas.lists import read_formulas
+    from alphaloom.params import load_params
+    from alphaloom.runtime.console import print_table
+    from alphaloom.runtime.errors import InputError
+    from alphaloom.runtime.files import require_distinct
+    from alphaloom.sources import load_panel
+
+    params = load_params(None, settings or ())
+    require_distinct(values, data, members, file)
+    given = [(text.strip(), parse(text)) for text in formulas or ()]
+    given += read_formulas(file, params.data.encoding) if file else []
+    if not given:
+        raise InputError("give at least one formula, such as 'Corr($close,$volume,20d)', or --file")
+    panel = load_panel(params.data, data, members)
+    figures = judge_formulas([formula for _, formula in given], panel, params.label)
+    rows = [[*row, text] for row, (text, _) in zip(figures.itertuples(index=False), given, strict=True)]
+    print_table(["IC", "rank IC", "coverage", "formula"], rows)
+    if values:
+        write_values(values, given, panel)

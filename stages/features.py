@@ -1,0 +1,14 @@
+from alphaloom.stages.options import Settings
+
+
+def run(settings: Settings = None) -> None:
+    """Write the panel and labels: whole, and cut at the end of validation."""
+    from alphaloom.project.workspace import Workspace
+    from alphaloom.runtime import layout
+    from alphaloom.sources import Market, build_dataset
+
+    params = Workspace(settings).params
+    dataset = build_dataset(Market.load(layout.VALIDATED, "validate"), params.split, params.label)
+    dataset.save(layout.WHOLE_FEATURES)
+    dataset.without_test().save(layout.CUT_FEATURES)
+    print(dataset)

@@ -1,0 +1,102 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.builders import bars_of, small_bars
+
+
+def figures(path):
+    return json.loads(Path(path).read_text())
+
+
+def test_the_stages_write_their_public_files(cli, project):
+    for stage in ("embed", "discover", "predict"):
+        cli(stage)
+    assert {"format_version", "exprs", "weights"} <= figures("data/models/pool.json").keys()
+    assert "test" not in figures("metrics/discover.json")
+    assert {"ic", "rank_ic", "icir", "rre", "pfs", "dh"} <= figures("metrics/discover.json")["valid"].keys()
+    assert figures("metrics/predict/alphapareto.json")["test"]["ic"] > 0.05
+    assert list(pd.read_parquet("data/signals/alphapareto.parquet")) == ["date", "symbol", "score"]
+
+    Path("mine").mkdir()
+    Path("mine/notes.txt").write_text("keep me")
+    cli("fit", "alphapareto", "--out", "mine")
+    assert Path("mine/pool.json").read_text() == Path("data/models/pool.json").read_text()
+    assert figures("mine/metrics.json")["test"] == figures("metrics/predict/alphapareto.json")["test"]
+    assert Path("mine/notes.txt").read_text() == "keep me"
+
+
+def test_fit_obeys_a_label_setting_and_a_stage_refuses_one_that_its_features_lack(cli, project):
+    assert (
+        "5-day label from close t+0"
+        in cli("fit", "random", "--out", "run", "--set", "label.horizon=5", "--set", "preset=paper").log
+    )
+    assert "another label.horizon" in cli("discover", "--set", "label.horizon=5", fails=True).error
+
+
+def test_the_demo_market_is_labelled_synthetic(cli, default_params):
+    assert "synthetic" in cli("ingest").log
+    cli("validate")
+    assert figures("metrics/validate.json")["data"] == "synthetic"
+    assert "synthetic" in cli("features").out
+
+
+@pytest.mark.parametrize(
+    ("command", "problem"),
+    [
+        ("discover", "alphaloom features"),
+        ("validate", "alphaloom ingest"),
+        ("ingest --set data.path=nothing.csv", "nothing.csv: there is no such"),
+        ("ingest --set discover.stepz=1", "unknown param discover.stepz"),
+        ("fit alphaparetto --out run", "did you mean alphapareto"),
+        ("eval --data bars.csv", "at least one formula"),
+        ("eval $close --data bars.csv --values bars.csv", "would be overwritten"),
+        ("init .", "already has a params.yaml"),
+    ],
+)
+def test_mistakes_get_a_message(cli, default_params, command, problem):
+    assert problem in cli(*command.split(), fails=True).error
+
+
+def test_a_stage_outside_a_project_says_how_to_make_one(cli):
+    assert "alphaloom init" in cli("ingest", fails=True).error
+
+
+def test_eval_prints_figures_and_writes_values_in_the_order_given(cli):
+    bars_of({"A": [10, 11, 12, 13], "B": [10, 9, 8, 7]}).to_csv("bars.csv", index=False)
+    Path("more.txt").write_text("Mean($close,2d)\n$close\n")
+    out = cli(
+        "eval",
+        "$close",
+        "--file",
+        "more.txt",
+        "--data",
+        "bars.csv",
+        "--values",
+        "v.parquet",
+        "--set",
+        "label.horizon=1",
+    ).out
+    assert out.splitlines()[2].split() == ["1.0000", "1.0000", "1.0000", "Mean($close,2d)"]
+    values = pd.read_parquet("v.parquet")
+    assert list(values) == ["date", "symbol", "$close", "Mean($close,2d)", "$close #2"]
+    np.testing.assert_allclose(
+        values[values["symbol"] == "A"]["Mean($close,2d)"], [np.nan, 1.05, 1.15, 1.25], rtol=1e-6
+    )
+
+
+def test_eval_names_a_field_that_the_data_lacks(cli):  # D1
+    small_bars().drop(columns="amount").to_parquet("bars.parquet")
+    assert "needs $vwap" in cli("eval", "Div($vwap,$close)", "--data", "bars.parquet", fails=True).error
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys, alphaloom.stages.cli; print(*{'numpy', 'pandas', 'torch', 'pydantic'} & sys.modules.keys())"
+    assert (
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.strip() == ""
+    )
