@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from alphaloom.evaluation.ic import daily_ic, mean_of_known
-from alphaloom.evaluation.signal import FORMAT_VERSION, long_table, write_long_table
+from alphaloom.evaluation.ic import daily_ic, summarise
+from alphaloom.evaluation.signal import long_table, write_long_table
 from alphaloom.formulas import Engine, Formula
 from alphaloom.market import Panel, forward_returns
 from alphaloom.market.cross_section import rank
@@ -18,7 +18,7 @@ from alphaloom.runtime.threads import parallel_map
 
 
 def judge_formulas(formulas: Sequence[Formula], panel: Panel, label: LabelParams) -> pd.DataFrame:
-    """`ic`, `rank_ic` and `coverage` of each formula, over the days after its warm-up."""
+    """Each formula's IC figures and coverage, over the days after its warm-up."""
     engine = _engine(formulas, panel)
     labels = forward_returns(panel, label)
     slab_labels = [np.ascontiguousarray(labels[slab.days, slab.columns]) for slab in engine.slabs]
@@ -26,7 +26,7 @@ def judge_formulas(formulas: Sequence[Formula], panel: Panel, label: LabelParams
     label_ranks = list(map(rank, slab_labels, labelled))
     members = panel.universe.sum(axis=1)
 
-    def judge(formula: Formula) -> list[float]:
+    def judge(formula: Formula) -> dict[str, float]:
         def daily(number: int) -> np.ndarray:
             slab = engine.slabs[number]
             values = slab.values(formula)
@@ -35,18 +35,15 @@ def judge_formulas(formulas: Sequence[Formula], panel: Panel, label: LabelParams
             return np.array([daily_ic(values, slab_labels[number]), rank_ic, covered])
 
         ic, rank_ic, covered = np.hstack(parallel_map(daily, range(len(engine.slabs))))[:, formula.lookback :]
-        return [
-            mean_of_known(ic),
-            mean_of_known(rank_ic),
-            covered.sum() / max(1, members[formula.lookback :].sum()),
-        ]
+        coverage = covered.sum() / max(1, members[formula.lookback :].sum())
+        return summarise(ic, rank_ic, label.horizon) | {"coverage": coverage}
 
     rows = []
     with progress("formulas", len(formulas)) as show:
         for formula in formulas:
             rows.append(judge(formula))
             show(len(rows), "")
-    return pd.DataFrame(rows, columns=["ic", "rank_ic", "coverage"])
+    return pd.DataFrame(rows)
 
 
 def formula_values(named: Sequence[tuple[str, Formula]], panel: Panel) -> pd.DataFrame:
@@ -60,7 +57,7 @@ def formula_values(named: Sequence[tuple[str, Formula]], panel: Panel) -> pd.Dat
 
 
 def write_values(path: Path, named: Sequence[tuple[str, Formula]], panel: Panel) -> None:
-    write_long_table(path, formula_values(named, panel), {"format_version": str(FORMAT_VERSION)})
+    write_long_table(path, formula_values(named, panel), {})
 
 
 def _engine(formulas: Sequence[Formula], panel: Panel) -> Engine:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from alphaloom.evaluation.intervals import margin_of_mean
 from alphaloom.market.cross_section import ROUNDING, rank
 from alphaloom.runtime.compiled import Floats, summing_kernel
 
@@ -22,14 +23,20 @@ def daily_rank_ic(signal: Floats, labels: Floats) -> Floats:
     return daily_ic(rank(signal, labelled), rank(labels, labelled))
 
 
-def ic_figures(signal: Floats, labels: Floats) -> dict[str, float]:
-    daily = daily_ic(signal, labels)
-    daily = daily[~np.isnan(daily)]
-    spread = float(daily.std(ddof=1)) if len(daily) > 1 else 0.0
+def ic_figures(signal: Floats, labels: Floats, horizon: int) -> dict[str, float]:
+    return summarise(daily_ic(signal, labels), daily_rank_ic(signal, labels), horizon)
+
+
+def summarise(ics: Floats, rank_ics: Floats, horizon: int) -> dict[str, float]:
+    """Each margin is half the width of a 95% interval."""
+    ics = ics[~np.isnan(ics)]
+    spread = float(ics.std(ddof=1)) if len(ics) > 1 else 0.0
     return {
-        "ic": mean_of_known(daily),
-        "rank_ic": mean_of_known(daily_rank_ic(signal, labels)),
-        "icir": mean_of_known(daily) / spread if spread > 0 else np.nan,
+        "ic": mean_of_known(ics),
+        "ic_margin": margin_of_mean(ics, horizon),
+        "rank_ic": mean_of_known(rank_ics),
+        "rank_ic_margin": margin_of_mean(rank_ics, horizon),
+        "icir": mean_of_known(ics) / spread if spread > 0 else np.nan,
     }
 
 

@@ -1,5 +1,7 @@
 """AlphaPareto's measures of a signal beside its IC: stability, robustness and diversity."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from alphaloom.evaluation.ic import daily_ic, mean_of_known
@@ -42,7 +44,7 @@ def signal_objectives(signal: Floats, universe: Flags, noise: Floats) -> dict[st
     return {"rre": rank_stability(ranks), "pfs": perturbation_fidelity(signal, ranks, noise)}
 
 
-def alpha_covariance(alphas: list[Floats], universe: Flags) -> Floats:
+def alpha_covariance(alphas: Sequence[Floats], universe: Flags) -> Floats:
     """The mean over days of the covariance between z-scored alphas."""
     members = universe.sum(axis=1)
     weight = np.broadcast_to((1 / np.sqrt(members.clip(1) * (members > 0).sum()))[:, None], universe.shape)[universe]

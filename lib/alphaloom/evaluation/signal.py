@@ -10,10 +10,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
-from alphaloom.market import Panel
+from alphaloom.market import Dataset, Panel
 from alphaloom.market.symbols import match_symbols
-from alphaloom.runtime.compiled import Flags, Floats
-from alphaloom.runtime.files import replacing
+from alphaloom.runtime.compiled import Flags, Floats, Integers
+from alphaloom.runtime.errors import InputError
+from alphaloom.runtime.files import reading, replacing, require_version
 
 FORMAT_VERSION = 1
 ALPHA_PREFIX = "alpha_"
@@ -28,31 +29,82 @@ class Signal:
     @classmethod
     def from_cells(cls, panel: Panel, days: slice, scored: Flags, columns: Mapping[str, Floats]) -> Self:
         """`columns` hold one value for each flagged cell of `days`, in row order."""
-        return cls(long_table(panel, days, scored).assign(**columns))
+        return cls(pd.concat([long_table(panel, days, scored), pd.DataFrame(columns)], axis=1))
 
     @property
     def alphas(self) -> list[str]:
         return [column for column in self.frame.columns if column.startswith(ALPHA_PREFIX)]
 
-    def grid(self, panel: Panel, days: slice | None = None, column: str = "score") -> Floats:
-        """Days x stocks on the panel's calendar, NaN where there is no score."""
-        return next(iter(self.grids(panel, days, [column])))
+    def grid(self, panel: Panel, days: slice) -> Floats:
+        """Days x stocks scores on the panel's calendar, NaN where there is none."""
+        return self.place(panel).grid(self.frame["score"], days)
 
-    def grids(self, panel: Panel, days: slice | None, columns: list[str]) -> list[Floats]:
-        dates = panel.dates[days or slice(None)]
-        own_dates = self.frame["date"].to_numpy().astype("datetime64[D]")
-        row = np.searchsorted(dates, own_dates).clip(max=len(dates) - 1)
-        symbols = self.frame["symbol"].cat
+    def alpha_grids(self, panel: Panel, days: slice) -> list[Floats]:
+        placement = self.place(panel)
+        return [placement.grid(self.frame[column], days) for column in self.alphas]
+
+    def place(self, panel: Panel) -> "Placement":
+        """A score dated on a holiday counts for the trading day before it: both are traded at the same close."""
+        dates, symbols = self.frame["date"].to_numpy().astype("datetime64[D]"), self.frame["symbol"].cat
         stock = match_symbols(symbols.categories, panel.symbols)[symbols.codes.to_numpy()]
-        placed = (dates[row] == own_dates) & (stock >= 0)
-        row, stock = row[placed], stock[placed]
-        grids = [np.full((len(dates), len(panel.symbols)), np.nan, np.float32) for _ in columns]
-        for grid, column in zip(grids, columns, strict=True):
-            grid[row, stock] = self.frame[column].to_numpy()[placed]
-        return list(grids)
+        if len(stock) and (stock < 0).all():
+            raise InputError(
+                f"none of the signal's symbols is a member with bars: it has {symbols.categories[0]}, "
+                f"and the bars have {panel.symbols[0]}"
+            )
+        row = np.searchsorted(panel.dates, dates, side="right") - 1
+        faults = {
+            "unknown_symbol": stock < 0,
+            "date_outside_the_bars": (stock >= 0) & ((row < 0) | (dates > panel.dates[-1])),
+        }
+        placed = ~np.logical_or.reduce(list(faults.values()))
+        faults["no_score"] = placed & ~np.isfinite(self.frame["score"].to_numpy())
+        source = np.flatnonzero(placed & ~faults["no_score"])
+        lost = {reason: int(rows.sum()) for reason, rows in faults.items()}
+        return Placement(source, row[source], stock[source], panel.member.shape, lost)
 
-    def save(self, path: Path, origin: str) -> None:
-        write_long_table(path, self.frame, {"format_version": str(FORMAT_VERSION), "data": origin})
+    def save(self, path: Path, dataset: Dataset) -> None:
+        """The file records its test window, so that a backtest doesn't trade the days that the model was fitted on."""
+        first, last = dataset.split.windows["test"]
+        write_long_table(path, self.frame, {"data": dataset.panel.origin, "test": f"{first}/{last}"})
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Only for files that `save` wrote; `sources.signals` reads any other."""
+        with reading(path, "a signal written by `alphaloom predict`"):
+            stored_test_window(path)
+            return cls(pyarrow.parquet.read_table(path, read_dictionary=["symbol"]).to_pandas())
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """Where a signal's rows lie on a panel, and how many found no place."""
+
+    source: Integers
+    row: Integers
+    stock: Integers
+    shape: tuple[int, ...]
+    lost: dict[str, int]
+
+    def grid(self, column: pd.Series, days: slice) -> Floats:
+        start, stop, _ = days.indices(self.shape[0])
+        inside = (self.row >= start) & (self.row < stop)
+        values = column.to_numpy()[self.source[inside]]
+        grid = np.full((stop - start, self.shape[1]), np.nan, np.result_type(values, np.float32))
+        grid[self.row[inside] - start, self.stock[inside]] = np.where(np.isfinite(values), values, np.nan)
+        return grid
+
+
+def stored_test_window(path: Path) -> tuple[str, str] | None:
+    """None for a file that Alphaloom didn't write."""
+    if path.suffix != ".parquet":
+        return None
+    metadata = pyarrow.parquet.read_schema(path).metadata or {}
+    if b"format_version" not in metadata or b"test" not in metadata:
+        return None
+    require_version(path, int(metadata[b"format_version"]), FORMAT_VERSION)
+    first, _, last = metadata[b"test"].decode().partition("/")
+    return first, last
 
 
 def long_table(panel: Panel, days: slice, cells: Flags) -> pd.DataFrame:
@@ -64,6 +116,7 @@ def long_table(panel: Panel, days: slice, cells: Flags) -> pd.DataFrame:
 
 def write_long_table(path: Path, frame: pd.DataFrame, metadata: Mapping[str, str]) -> None:
     table = pa.Table.from_pandas(frame, preserve_index=False)
-    table = table.set_column(1, "symbol", table["symbol"].cast(pa.string())).replace_schema_metadata(metadata)
+    table = table.set_column(1, "symbol", table["symbol"].cast(pa.string()))
+    table = table.replace_schema_metadata({"format_version": str(FORMAT_VERSION), **metadata})
     with replacing(path) as draft:
         pyarrow.parquet.write_table(table, draft, use_dictionary=["date", "symbol"])

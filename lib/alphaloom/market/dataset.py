@@ -14,6 +14,7 @@ from alphaloom.market.splits import Split
 from alphaloom.params import LabelParams
 from alphaloom.runtime.compiled import Floats
 from alphaloom.runtime.files import read_json, reading, replacing, write_json
+from alphaloom.runtime.hashing import content_hash
 
 FORMAT_VERSION = 1
 
@@ -26,10 +27,10 @@ class Dataset:
     split: Split
     label: LabelParams
     labels: Floats
-    anchors: Anchors
+    anchors: Anchors | None
 
     @classmethod
-    def labelled(cls, panel: Panel, split: Split, label: LabelParams, anchors: Anchors) -> Self:
+    def labelled(cls, panel: Panel, split: Split, label: LabelParams, anchors: Anchors | None) -> Self:
         labels = np.full(panel.member.shape, np.nan, np.float32)
         for window in split.windows.values():
             days = panel.days_between(*window)
@@ -51,15 +52,29 @@ class Dataset:
 
     def without_test(self) -> Self:
         """Cut at the end of validation. Methods are fitted on this, so they can't see a test bar."""
+        if "test" not in self.split.windows:
+            return self
         panel = self.panel.until(self.days("valid").stop)
         return self.labelled(panel, self.split.without_test(), self.label, self.anchors)
+
+    def content_hash(self) -> str:
+        panel = self.panel
+        arrays = [panel.dates.view(np.int64), panel.member, *panel.fields.values(), *panel.quotes.values()]
+        return content_hash(
+            str(self),
+            panel.symbols,
+            [*panel.fields, *panel.quotes],
+            panel.raw_prices,
+            self.anchors and asdict(self.anchors),
+            *arrays,
+        )
 
     def save(self, folder: Path) -> None:
         description = {
             "format_version": FORMAT_VERSION,
             "split": {name: [str(day) for day in window] for name, window in self.split.windows.items()},
             "label": self.label.model_dump(),
-            "anchors": asdict(self.anchors),
+            "anchors": self.anchors and asdict(self.anchors),
         }
         with replacing(folder) as draft:
             self.panel.save(draft)
@@ -72,5 +87,5 @@ class Dataset:
         about = read_json(folder / "dataset.json", what, FORMAT_VERSION)
         with reading(folder, what):
             windows = {name: (date.fromisoformat(a), date.fromisoformat(b)) for name, (a, b) in about["split"].items()}
-            label, anchors = LabelParams(**about["label"]), Anchors.from_json(about["anchors"])
+            label, anchors = LabelParams(**about["label"]), about["anchors"] and Anchors.from_json(about["anchors"])
             return cls(Panel.load(folder), Split(windows), label, map_array(folder / "labels.npy"), anchors)

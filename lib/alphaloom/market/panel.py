@@ -23,6 +23,7 @@ class Panel:
     """`fields` are what formulas see: adjusted, rebased float32, and NaN where a stock didn't trade.
 
     `quotes` are what an exchange sees: the raw close and volume, and any limit prices or ST flag.
+    There a suspended stock has volume 0, and one with no row has none.
     `derived` holds values computed from the fields ahead of time, by name.
     """
 
@@ -38,6 +39,10 @@ class Panel:
     def __post_init__(self) -> None:
         for array in (self.member, *self.fields.values(), *self.quotes.values(), *self.derived.values()):
             array.flags.writeable = False
+
+    def __repr__(self) -> str:
+        fields = ", ".join(self.fields)
+        return f"Panel({len(self.symbols):,} stocks, {self.dates[0]} to {self.dates[-1]}, {self.origin} data: {fields})"
 
     @cached_property
     def traded(self) -> Flags:

@@ -22,7 +22,7 @@ _UNITS = {
 
 def adjust(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Bars sorted by symbol and date, with a `factor` and perhaps a `vwap`, and notes on what was inferred."""
-    table = _sorted(table)
+    table = by_symbol_and_date(table)
     bars = table[["date", "symbol"]].copy()
     with np.errstate(all="ignore"):
         for name in (*PRICES, "volume", "vwap", *LIMITS):
@@ -69,7 +69,7 @@ def range_excess(bars: pd.DataFrame, price: Floats) -> Floats:
     return np.maximum(np.maximum(low - price, price - high), 0) / close
 
 
-def _sorted(table: pd.DataFrame) -> pd.DataFrame:
+def by_symbol_and_date(table: pd.DataFrame) -> pd.DataFrame:
     """One spelling for each stock, in an order that doesn't depend on the file's."""
     spellings = table["symbol"].cat.categories
     chosen = {symbol_key(symbol): symbol for symbol in sorted(spellings, reverse=True)}

@@ -21,6 +21,7 @@ ALIASES = {
     "start": ["start_date", "from", "in_date"],
     "end": ["end_date", "to", "out_date"],
     "sector": ["industry"],
+    "score": ["signal", "pred", "prediction"],
 }
 
 
@@ -29,9 +30,11 @@ class Layout:
     what: str
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
+    prefix: str | None = None  # columns that start with it are kept too
 
     def recognise(self, headers: Iterable[str]) -> dict[str, int]:
         """The position of each of our columns among the headers. Our own name beats an alias."""
+        headers = [header.strip().casefold() for header in headers]
         keys = [header_key(header) for header in headers]
         found = {}
         for column in (*self.required, *self.optional):
@@ -39,6 +42,8 @@ class Layout:
             present = [spelling for spelling in spellings if spelling in keys]
             if present:
                 found[column] = keys.index(present[0])
+        if self.prefix:
+            found |= {header: at for at, header in enumerate(headers) if header.startswith(self.prefix)}
         return found
 
 
@@ -50,3 +55,4 @@ BARS = Layout("bars", ("date", "symbol", *PRICES, "volume"), ("amount", "vwap", 
 MEMBERS = Layout("membership", ("symbol", "start", "end"))
 BENCHMARK = Layout("benchmark", ("date", "close"), ("adj_close",))
 SECTORS = Layout("sector", ("symbol", "sector"))
+SIGNAL = Layout("signal", ("date", "symbol", "score"), prefix="alpha_")

@@ -16,7 +16,7 @@ from alphaloom.sources.demo import demo_bars
 from alphaloom.sources.tables import Source, read_table
 
 FORMAT_VERSION = 1
-_TABLES = ("bars", "members", "sectors")
+_TABLES = ("bars", "members", "sectors", "suspensions")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +29,7 @@ class Market:
     raw_prices: bool = False
     synthetic: bool = False
     notes: list[str] = field(default_factory=list)
+    suspensions: pd.DataFrame | None = None  # the date and symbol of rows that screening took out of `bars`
 
     def save(self, folder: Path) -> None:
         tables = {name: getattr(self, name) for name in _TABLES if getattr(self, name) is not None}

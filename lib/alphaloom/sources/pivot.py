@@ -68,15 +68,28 @@ def build_panel(market: Market) -> Panel:
 
     factor = bars["factor"].to_numpy()[kept]
     given = {name: bars[name].to_numpy()[kept] for name in (*FIELD_POWERS, *LIMITS) if name in bars}
+    symbols = [symbol for symbol, keep in zip(symbols, wanted, strict=True) if keep]
+    quotes = {name: grid(given[name]) for name in ("close", "volume", *LIMITS) if name in given}
+    if market.suspensions is not None:
+        _mark_suspensions(quotes["volume"], market.suspensions, dates, symbols)
     return Panel(
         dates=dates,
-        symbols=tuple(symbol for symbol, keep in zip(symbols, wanted, strict=True) if keep),
+        symbols=tuple(symbols),
         fields={name: grid(given[name] * factor**power) for name, power in FIELD_POWERS.items() if name in given},
         member=np.ascontiguousarray(member[:, wanted]),
-        quotes={name: grid(given[name]) for name in ("close", "volume", *LIMITS) if name in given},
+        quotes=quotes,
         raw_prices=market.raw_prices,
         synthetic=market.synthetic,
     )
+
+
+def _mark_suspensions(volume: Floats, rows: pd.DataFrame, dates: Dates, symbols: list[str]) -> None:
+    """A volume of 0 says that the stock is still listed; a missing one, that the file has no row."""
+    stock = match_symbols(rows["symbol"].cat.categories, symbols)[stock_codes(rows)]
+    days = rows["date"].to_numpy().astype("datetime64[D]")
+    row = np.searchsorted(dates, days).clip(max=len(dates) - 1)
+    placed = (stock >= 0) & (dates[row] == days)
+    volume[row[placed], stock[placed]] = np.nan_to_num(volume[row[placed], stock[placed]])
 
 
 def _membership(spans: pd.DataFrame, dates: Dates, symbols: list[str]) -> Flags:

@@ -103,6 +103,7 @@ class Screening:
             "last": str(days[-1].astype("datetime64[D]")),
             "suspended": int((self._kept & ~self._traded).sum()),
             "set_aside": {check.name: int(check.faults.sum()) for check in self.checks},
+            "notes": [*self.market.notes, *self.findings()],
         }
 
     def cleaned(self) -> Market:
@@ -114,7 +115,7 @@ class Screening:
         bars = bars[live].reset_index(drop=True)
         bars["symbol"] = bars["symbol"].cat.remove_unused_categories()
         bars["factor"] = rebased_factor(bars)
-        return replace(self.market, bars=bars)
+        return replace(self.market, bars=bars, suspensions=self.bars.loc[~live, ["date", "symbol"]])
 
     def _check(
         self,

@@ -1,0 +1,72 @@
+"""Mainland China's boards, price limits and stamp duty."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from alphaloom.market.panel import Dates
+from alphaloom.market.symbols import a_share_code
+from alphaloom.runtime.compiled import Flags, Floats, Integers
+
+_NEVER, _ALWAYS = "9999-01-01", "1900-01-01"
+# Each board's (from this date, limit in percent, limit for an ST stock).
+_LIMITS = {
+    "main": [("1996-12-16", 10, 5), ("2026-07-06", 10, 10)],
+    "chinext": [(_ALWAYS, 10, 5), ("2020-08-24", 20, 20)],
+    "star": [(_ALWAYS, 20, 20)],
+    "beijing": [(_ALWAYS, 30, 30)],
+}
+# A stock that lists from this date has no limit on its first days.
+_FREE_START = {"main": "2023-04-10", "chinext": "2020-08-24", "star": _ALWAYS, "beijing": _NEVER}
+FREE_DAYS = 5
+# The least that can be bought, and the step above it.
+_LOTS = {"main": (100, 100), "chinext": (100, 100), "star": (200, 1), "beijing": (100, 1)}
+# From this date: the buyer's rate and the seller's.
+_STAMP_DUTY = [
+    (_ALWAYS, 0.002, 0.002),
+    ("2005-01-24", 0.001, 0.001),
+    ("2007-05-30", 0.003, 0.003),
+    ("2008-04-24", 0.001, 0.001),
+    ("2008-09-19", 0.0, 0.001),
+    ("2023-08-28", 0.0, 0.0005),
+]
+
+
+def board(symbol: str) -> str:
+    exchange, digits = a_share_code(symbol) or ("", "")
+    if exchange == "BJ":
+        return "beijing"
+    if digits.startswith(("688", "689")):
+        return "star"
+    return "chinext" if digits.startswith("30") else "main"
+
+
+def lots(symbols: Sequence[str]) -> Floats:
+    """Two rows: each stock's smallest purchase, and its step."""
+    return np.array([_LOTS[board(symbol)] for symbol in symbols], float).T
+
+
+def stamp_duty(dates: Dates) -> Floats:
+    """Two rows: each day's rate for buyers, and for sellers."""
+    starts = np.array([row[0] for row in _STAMP_DUTY], "datetime64[D]")
+    return np.array([row[1:] for row in _STAMP_DUTY])[np.searchsorted(starts, dates, side="right") - 1].T
+
+
+def limit_percent(symbols: Sequence[str], dates: Dates, is_st: Flags) -> Floats:
+    """Days x stocks; NaN before there were limits."""
+    boards = np.array([board(symbol) for symbol in symbols])
+    percent = np.full(is_st.shape, np.nan)
+    for name, periods in _LIMITS.items():
+        for start, usual, special in periods:
+            applies = (dates >= np.datetime64(start))[:, None] & (boards == name)
+            np.copyto(percent, np.where(is_st, special, usual), where=applies)
+    return percent
+
+
+def starts_without_limit(symbols: Sequence[str], listed: Dates) -> Flags:
+    return listed >= np.array([_FREE_START[board(symbol)] for symbol in symbols], "datetime64[D]")
+
+
+def limit_cents(reference_cents: Floats | Integers, percent: Floats) -> Floats:
+    """Rounded half up. Whole cents times whole percents are exact in float64."""
+    return np.floor((reference_cents * (100 + percent) + 50) / 100)

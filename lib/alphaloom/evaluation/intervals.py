@@ -1,0 +1,30 @@
+"""How far to trust the mean of a daily series whose days overlap."""
+
+import numpy as np
+
+from alphaloom.runtime.compiled import Floats
+
+CONFIDENCE = 0.95
+
+
+def margin_of_mean(daily: Floats, horizon: int) -> float:
+    """Half the width of a 95% interval; NaN if the days don't hold two separate labels."""
+    from scipy.special import stdtrit  # `score` needs no interval, and starts faster without it
+
+    error, freedom = error_of_mean(daily, horizon)
+    return float(error * stdtrit(freedom, 0.5 + CONFIDENCE / 2)) if freedom else np.nan
+
+
+def error_of_mean(daily: Floats, horizon: int) -> tuple[float, int]:
+    """The standard error and its degrees of freedom, by the equal-weighted cosine estimator.
+
+    Neighbouring days share most of a label, so the plain error is several times too small. The
+    series' slowest cosine components are nearly independent, each with the mean's own variance.
+    """
+    daily = daily[~np.isnan(daily)]
+    days = len(daily)
+    freedom = int(min(days / (2 * horizon), 0.4 * days ** (2 / 3)))
+    if not freedom:
+        return np.nan, 0
+    waves = np.cos(np.pi * np.outer(np.arange(1, freedom + 1), np.arange(days) + 0.5) / days)
+    return float(np.sqrt(2 * np.mean((waves @ daily) ** 2)) / days), freedom
