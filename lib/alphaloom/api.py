@@ -1,0 +1,98 @@
+"""Alphaloom in a notebook, with pandas in and out. See docs/python.md.
+
+Wherever bars are wanted, give a path, a DataFrame, or what `load_bars` returned, which is quicker.
+"""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from alphaloom import methods
+from alphaloom.evaluation import Signal
+from alphaloom.evaluation.formulas import formula_values, judge_formulas
+from alphaloom.formulas import Formula, parse
+from alphaloom.market import Panel
+from alphaloom.methods import Model
+from alphaloom.methods.ranking import ranked_list
+from alphaloom.params import Params, build_params
+from alphaloom.runtime.errors import InputError
+from alphaloom.sources import load_panel
+from alphaloom.sources.benchmark import read_benchmark
+from alphaloom.sources.signals import read_scores
+from alphaloom.sources.tables import Source
+
+if TYPE_CHECKING:
+    from alphaloom.backtest import Backtest
+
+__all__ = ["InputError", "backtest", "evaluate", "load_bars", "load_model", "score", "signal", "values"]
+
+Table = str | PathLike[str] | pd.DataFrame
+Bars = Table | Panel
+
+
+def load_bars(bars: Table | None = None, members: Table | None = None, **data: Any) -> Panel:
+    """Read, check and adjust bars; None gives the demo market. `data` takes the `data.*` params, such as `encoding`."""
+    return load_panel(
+        _params("data", data).data, *(None if table is None else _source(table) for table in (bars, members))
+    )
+
+
+def values(formulas: str | Sequence[str], bars: Bars) -> pd.DataFrame:
+    """`date`, `symbol` and a column for each formula."""
+    return formula_values(_parsed(formulas), _panel(bars))
+
+
+def evaluate(formulas: str | Sequence[str], bars: Bars, **label: int) -> pd.DataFrame:
+    """Each formula's IC and rank IC, their 95% margins, and its coverage. `label` takes `horizon` and `lag`."""
+    texts, trees = zip(*_parsed(formulas), strict=True)
+    return judge_formulas(trees, _panel(bars), _params("label", label).label).set_axis(pd.Index(texts, name="formula"))
+
+
+def load_model(path: str | PathLike[str]) -> Model:
+    """Any saved model, or the folder that `alphaloom fit` wrote."""
+    return methods.load_model(Path(path).expanduser())
+
+
+def score(model: Model, bars: Bars, date: Any = None) -> pd.DataFrame:
+    """`date`, `symbol` and `score` for the newest day or the one given, best first."""
+    return ranked_list(model, _panel(bars), date)
+
+
+def signal(model: Model, bars: Bars) -> pd.DataFrame:
+    """Scores for every day, those that the model was fitted on included."""
+    return model.score(_panel(bars), slice(None)).frame
+
+
+def backtest(
+    scores: Table, bars: Bars, benchmark: Table | None = None, market: str = "auto", **settings: Any
+) -> "Backtest":
+    """Backtest `date,symbol,score`. `settings` takes the `backtest.*` params, such as `top_k` or `period`."""
+    from alphaloom.backtest import run_backtest
+    from alphaloom.evaluation.signal import stored_test_window
+
+    data, source = _params("data", {"market": market}).data, _source(scores)
+    table, index = read_scores(source, data), None if benchmark is None else read_benchmark(_source(benchmark), data)
+    window = stored_test_window(source) if isinstance(source, Path) else None
+    return run_backtest(Signal(table), _panel(bars), _params("backtest", settings).backtest, data.market, index, window)
+
+
+def _params(section: str, settings: dict[str, Any]) -> Params:
+    return build_params({f"{section}.{key}": value for key, value in settings.items()})
+
+
+def _source(table: Table) -> Source:
+    return table if isinstance(table, pd.DataFrame) else Path(table).expanduser()
+
+
+def _panel(bars: Bars) -> Panel:
+    return bars if isinstance(bars, Panel) else load_bars(bars)
+
+
+def _parsed(formulas: str | Sequence[str]) -> list[tuple[str, Formula]]:
+    texts = [formulas] if isinstance(formulas, str) else list(formulas)
+    if not texts:
+        raise InputError("give at least one formula")
+    return [(text, parse(text)) for text in texts]

@@ -1,0 +1,1 @@
+"""Tables and one self-contained page, from what the pipeline wrote."""

@@ -1,0 +1,94 @@
+"""Everything that the report shows of one model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from alphaloom.evaluation import Signal, daily_ic, mean_of_known
+from alphaloom.evaluation.breakdown import ic_by_horizon, ic_by_year, quantile_returns
+from alphaloom.evaluation.intervals import margin_of_mean
+from alphaloom.evaluation.objectives import alpha_covariance
+from alphaloom.market import Dataset
+from alphaloom.methods.pool.model import PoolModel
+from alphaloom.runtime.compiled import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Breakdown:
+    """What is worked out from a signal. All but `by_year` and a pool's `formulas` are on the test window."""
+
+    by_year: pd.DataFrame
+    by_horizon: pd.DataFrame
+    quantiles: pd.DataFrame
+    unscored: int
+    correlation: Floats | None
+    formulas: pd.DataFrame | None
+
+    @classmethod
+    def of(cls, signal: Signal, pool: PoolModel | None, dataset: Dataset, quantiles: int) -> Self:
+        panel, test = dataset.panel, dataset.labelled_days("test")
+        scores, labels = signal.grid(panel, slice(None)), dataset.labels[test]
+        alphas = pool.alphas(panel, test) if pool else signal.alpha_grids(panel, test)
+        return cls(
+            ic_by_year(scores, dataset),
+            ic_by_horizon(scores, dataset, "test"),
+            quantile_returns(scores[test], labels, quantiles, dataset.label.horizon),
+            int((~np.isnan(labels) & np.isnan(scores[test])).sum()),
+            _correlation(alphas, dataset) if len(alphas) > 1 else None,
+            _formulas(pool, dataset) if pool else None,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """`figures` has train, valid and test. `backtest` and `daily` are a backtest's metrics and days."""
+
+    name: str
+    figures: dict[str, Any]
+    curve: pd.DataFrame
+    backtest: dict[str, Any]
+    daily: pd.DataFrame
+    breakdown: Breakdown
+
+
+@dataclass(frozen=True, eq=False)
+class Tuning:
+    """`trials` has a column for each tuned param, under its dotted key. Trial 0 is the untuned run."""
+
+    method: str
+    objective: str
+    winner: int
+    trials: pd.DataFrame
+
+    @property
+    def keys(self) -> list[str]:
+        return [column for column in self.trials.columns if "." in column]
+
+    @property
+    def verdict(self) -> str:
+        if self.winner:
+            return f"Trial {self.winner} beat the untuned run, trial 0, by more than a standard error."
+        return "No trial beat the untuned run, trial 0, by a standard error, so the tuned model is the same one."
+
+
+def _correlation(alphas: Sequence[Floats], dataset: Dataset) -> Floats:
+    covariance = alpha_covariance(alphas, dataset.panel.universe[dataset.labelled_days("test")])
+    spread = np.sqrt(covariance.diagonal()).clip(1e-12)
+    return covariance / np.outer(spread, spread)
+
+
+def _formulas(pool: PoolModel, dataset: Dataset) -> pd.DataFrame:
+    columns: dict[str, Any] = {
+        "no.": np.arange(1, len(pool.formulas) + 1),
+        "formula": [str(formula) for formula in pool.formulas],
+        "weight": pool.weights,
+    }
+    for window in dataset.split.windows:
+        days = dataset.labelled_days(window)
+        ics = [daily_ic(alpha, dataset.labels[days]) for alpha in pool.alphas(dataset.panel, days)]
+        columns[f"{window}_ic"] = [mean_of_known(daily) for daily in ics]
+        columns[f"{window}_ic_margin"] = [margin_of_mean(daily, dataset.label.horizon) for daily in ics]
+    return pd.DataFrame(columns)

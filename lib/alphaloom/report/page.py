@@ -1,0 +1,67 @@
+"""The HTML page. It has no script and fetches nothing."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jinja2
+
+from alphaloom.market import Dataset
+from alphaloom.report import charts, tables
+from alphaloom.report.evidence import Evidence, Tuning
+from alphaloom.runtime import layout
+
+
+def render_page(
+    models: Sequence[Evidence], tunings: Sequence[Tuning], dataset: Dataset, validation: dict[str, Any]
+) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("alphaloom.report", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    unchanged = {tuning.method + layout.TUNED for tuning in tunings if not tuning.winner}
+    distinct = [model for model in models if model.name not in unchanged]  # a copy would only hide its original's line
+    return environment.get_template("page.html.jinja").render(
+        dataset=dataset,
+        validation=validation,
+        headlines=[_headline(model) for model in models],
+        methods=tables.methods_table(models),
+        backtest=tables.backtest_table(models),
+        backtest_notes=dict.fromkeys(note for model in models for note in model.backtest["notes"]),
+        trials=[tables.trials_table(tuning) for tuning in tunings],
+        tuning_curves=[charts.tuning_curve(tuning, key) for tuning in tunings for key in tuning.keys],
+        equity=charts.equity(distinct),
+        skill=[
+            charts.ic_by_year(distinct),
+            charts.ic_decay(distinct),
+            charts.quantile_returns(distinct, dataset.label.horizon),
+            charts.radar(distinct),
+        ],
+        details=[
+            (model.name, tables.pool_table(model), [charts.correlation_map(model), *charts.training_curves(model)])
+            for model in distinct
+        ],
+    )
+
+
+def _headline(model: Evidence) -> dict[str, str]:
+    ic, margin = model.figures["test"]["ic"], model.figures["test"]["ic_margin"]
+    if ic is None or margin is None:
+        verdict = "too few days for an interval"
+    else:
+        verdict = "can't be told from 0" if abs(ic) <= margin else f"{'above' if ic > 0 else 'below'} 0 at 95%"
+
+    def shown(value: float | None, spec: str) -> str:
+        return "n/a" if value is None else format(value, spec)
+
+    return {
+        "name": model.name,
+        "ic": shown(ic, ".3f"),
+        "margin": shown(margin, ".3f"),
+        "verdict": verdict,
+        "annual_return": shown(model.backtest["annual_return"], "+.1%"),
+        "sharpe": shown(model.backtest["sharpe"], ".2f"),
+        "information_ratio": shown(model.backtest["information_ratio"], ".2f"),
+    }

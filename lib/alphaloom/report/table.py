@@ -1,0 +1,107 @@
+"""One table, written as CSV, Markdown and LaTeX. Users' text stays text in each."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from alphaloom.runtime.files import write_csv, write_text
+
+_SPREADS = {"_margin": "{} ± {}", "_std": "{} ({})"}
+_CAPITALS = {"ic": "IC", "icir": "ICIR", "rre": "RRE", "pfs": "PFS", "dh": "DH"}
+_NAMES = {"sharpe": "Sharpe", "sortino": "Sortino", "calmar": "Calmar"}
+_PERCENTS = ("return", "volatility", "drawdown", "annual_cost", "coverage")
+_RATIOS = ("sharpe", "sortino", "calmar", "ratio", "icir", "turnover")
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "*": "{*}",
+    "±": r"$\pm$",
+    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A column `x_margin` or `x_std` is shown within `x`'s cells. The CSV keeps plain numbers."""
+
+    name: str
+    title: str
+    frame: pd.DataFrame
+    caption: str = ""
+    formats: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> list[str]:
+        return [column for column in self.frame.columns if not column.endswith(tuple(_SPREADS))]
+
+    @property
+    def header(self) -> list[str]:
+        spelling = _CAPITALS | _NAMES
+        return [
+            column if "." in column else " ".join(spelling.get(word, word) for word in column.split("_"))
+            for column in self.columns
+        ]
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [pd.api.types.is_numeric_dtype(self.frame[column]) for column in self.columns]
+
+    @property
+    def rows(self) -> list[list[str]]:
+        return [[self._cell(row, column) for column in self.columns] for row in self.frame.to_dict("records")]
+
+    def markdown(self) -> str:
+        def line(cells: list[str]) -> str:
+            return f"| {' | '.join(cells)} |\n"
+
+        head = line([_markdown(cell) for cell in self.header]) + line(["---:" if n else "---" for n in self.numeric])
+        body = "".join(line([_markdown(cell) for cell in row]) for row in self.rows)
+        return f"### {_markdown(self.title)}\n\n{head}{body}\n{_markdown(self.caption)}".rstrip() + "\n"
+
+    def latex(self) -> str:
+        """Needs the booktabs package."""
+        head, *body = (" & ".join(map(_latex, row)) + r" \\" for row in [self.header, *self.rows])
+        aligns = "".join("r" if numeric else "l" for numeric in self.numeric)
+        opening = [r"\begin{table}", r"\centering", rf"\caption{{{_latex(f'{self.title}. {self.caption}'.strip())}}}"]
+        tabular = [rf"\begin{{tabular}}{{{aligns}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
+        return "\n".join([*opening, *tabular, r"\end{tabular}", r"\end{table}", ""])
+
+    def save(self, folder: Path) -> None:
+        write_csv(folder / f"{self.name}.csv", self.frame)
+        write_text(folder / f"{self.name}.md", self.markdown())
+        write_text(folder / f"{self.name}.tex", self.latex())
+
+    def _cell(self, row: Mapping[Any, Any], column: str) -> str:
+        value = row[column]
+        if pd.isna(value):
+            return "n/a"
+        if not isinstance(value, float):
+            return str(value)
+        spec = self.formats.get(column) or _usual_format(column)
+        for suffix, pattern in _SPREADS.items():
+            if pd.notna(row.get(column + suffix)):
+                return pattern.format(format(value, spec), format(row[column + suffix], spec.lstrip("+")))
+        return format(value, spec)
+
+
+def _usual_format(column: str) -> str:
+    if column.endswith(_PERCENTS):
+        return ".1%"
+    return ".2f" if column.endswith(_RATIOS) else ".3f"
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|$&~]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _latex(text: str) -> str:
+    return "".join(_LATEX.get(letter, letter) for letter in " ".join(text.split()))
