@@ -8,6 +8,7 @@ import pytest
 
 from alphaloom.methods import METHODS, fit_method, load_model
 from alphaloom.methods.assessment import assess
+from alphaloom.methods.harness import Harness
 from tests.builders import dataset_from, panel_from, quick_params, scrambled_after, small_bars, small_dataset
 
 pytestmark = pytest.mark.parametrize("method", METHODS)
@@ -57,3 +58,16 @@ def test_todays_scores_are_those_that_a_later_run_gives(method):  # W1
     later = later[later["date"] == "2020-07-01"]
     assert today["symbol"].tolist() == later["symbol"].tolist()
     np.testing.assert_allclose(today["score"], later["score"], atol=1e-3 * later["score"].std())
+
+
+def test_a_fit_that_was_stopped_goes_on_to_the_same_model(method, tmp_path, capsys):
+    def stop_after_the_first_checkpoint(done, best):
+        if (tmp_path / "checkpoint").exists():
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        harness = Harness(tmp_path / "checkpoint", on_progress=stop_after_the_first_checkpoint)
+        fit_method(method, small_dataset(), quick_params(), harness)
+    resumed = fit_method(method, small_dataset(), quick_params(), Harness(tmp_path / "checkpoint")).model
+    assert "Resuming" in capsys.readouterr().err
+    pd.testing.assert_frame_equal(scores(resumed), scores(fitted(method)), check_exact=True)

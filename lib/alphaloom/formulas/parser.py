@@ -78,7 +78,7 @@ class _Parser:
         if word.text == "-":
             operand = self.term()
             if isinstance(operand, Constant):
-                return Constant(-operand.value)
+                return Constant(0.0 - operand.value)
             return self.checked(word, Call(OPERATORS["Mul"], (operand, Constant(-1.0))))
         if word.text == "(" or word.text.lower() == "constant":
             if word.text != "(":

@@ -48,6 +48,13 @@ class Call:
     days: int = 0
 
     def __str__(self) -> str:
+        return self.text
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    @cached_property
+    def text(self) -> str:
         window = [f"{self.days}d"] if self.operator.takes_days else []
         return f"{self.operator.name}({','.join([*map(str, self.operands), *window])})"
 

@@ -19,7 +19,7 @@ def assess(model: Model, dataset: Dataset, windows: Sequence[str], signal: Signa
         scores, labels = scored.grid(dataset.panel, days), dataset.labels[days]
         noise = perturbation_noise(labels, np.random.default_rng(0))
         figures[window] = {
-            **ic_figures(scores, labels),
+            **ic_figures(scores, labels, dataset.label.horizon),
             **signal_objectives(scores, dataset.panel.universe[days], noise),
             **model.own_figures(dataset, window, scored),
         }

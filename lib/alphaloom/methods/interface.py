@@ -16,6 +16,10 @@ class Model(Protocol):
         """What its file or folder is called among a run's other results."""
 
     @property
+    def origin(self) -> str:
+        """`synthetic` if it was fitted on the demo market, else `user`."""
+
+    @property
     def lookback(self) -> int:
         """How many earlier days one score needs."""
 
@@ -30,8 +34,9 @@ class Model(Protocol):
 
 @dataclass(frozen=True)
 class Fit:
-    """`curve` has a row for each checkpoint, and `figures` describe the run."""
+    """`curve` has a row for each checkpoint, and `figures` describe the run. Only `timings` vary between repeats."""
 
     model: Model
     curve: pd.DataFrame
     figures: dict[str, Any] = field(default_factory=dict)
+    timings: dict[str, float] = field(default_factory=dict)

@@ -5,7 +5,7 @@ from alphaloom.evaluation import daily_ic
 from alphaloom.formulas import evaluate, parse
 from alphaloom.methods import fit_method
 from alphaloom.methods.alphapareto.multiplier import Multiplier
-from alphaloom.methods.alphapareto.reward import earn
+from alphaloom.methods.alphapareto.reward import Crowd, earn
 from alphaloom.methods.assessment import assess
 from alphaloom.methods.pool import Mine
 from alphaloom.sources.demo import PLANTED_ALPHAS
@@ -47,8 +47,16 @@ def test_the_papers_reward_is_flat_over_rejected_formulas_and_the_shaped_one_is_
         params = quick_params(discover__shaping=shaping, discover__pool_size=1)
         with Mine(small_dataset(), params) as mine:
             mine.offer_all([parse(PLANTED_ALPHAS[0])])
-            distinct[shaping] = len(set(earn(rejected, mine, Multiplier(params.discover))))
+            distinct[shaping] = len(set(earn(rejected, mine, Multiplier(params.discover), Crowd())))
     assert distinct == {"none": 1, "gain": 3}
+
+
+def test_a_near_miss_earns_less_each_time_that_it_is_respelt():
+    params = quick_params(discover__pool_size=1)
+    with Mine(small_dataset(), params) as mine:
+        mine.offer_all([parse(PLANTED_ALPHAS[0])])
+        spellings = [parse(f"Mul(Corr($high,$volume,10d),{number})") for number in range(1, 6)]
+        assert (np.diff(earn(spellings, mine, Multiplier(params.discover), Crowd())) < 0).all()
 
 
 def test_the_search_runs_without_vwap_and_says_so(capsys):  # D1

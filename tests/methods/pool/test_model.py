@@ -29,7 +29,7 @@ def test_a_saved_pool_scores_the_same_in_a_new_process(tmp_path):  # F9
     small_dataset().panel.save(tmp_path / "panel")
     script = (
         "from pathlib import Path; from alphaloom.methods import load_model; from alphaloom.market import Panel;"
-        "load_model(Path('pool.json')).score(Panel.load(Path('panel')), slice(None)).save(Path('out.parquet'), 'user')"
+        "load_model(Path('pool.json')).score(Panel.load(Path('panel')), slice(None)).frame.to_parquet('out.parquet')"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     expected = model.score(small_dataset().panel, slice(None)).frame["score"]

@@ -1,11 +1,12 @@
 """AlphaPareto: a policy writes formulas, sees the pool through a language model, and is paid on four objectives."""
 
 from alphaloom.market import Dataset
+from alphaloom.methods.harness import Harness
 from alphaloom.methods.interface import Fit
 from alphaloom.params import Params
 
 
-def fit(dataset: Dataset, params: Params) -> Fit:
+def fit(dataset: Dataset, params: Params, harness: Harness) -> Fit:
     from alphaloom.methods.alphapareto.search import search  # `embed` needs the encoder, but not PPO
 
-    return search(dataset, params)
+    return search(dataset, params, harness)

@@ -1,6 +1,7 @@
 """Many formulas written at once, one token a step."""
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,14 @@ class FormulaEnvironments(VecEnv):
         self._tokens[:, 0] = BEGIN
         self._step = 0
         self._finished: dict[tuple[int, int], Formula] = {}
+        return self._tokens.copy()
+
+    def resume(self, drafts: Sequence[Sequence[int]]) -> Integers:
+        """Like `reset`, with each environment's actions so far."""
+        self.reset()
+        for number, actions in enumerate(drafts):
+            self.drafts[number] = reduce(self.grammar.extend, actions, Draft())
+            self._tokens[number, 1 : 1 + len(actions)] = FIRST_TOKEN + np.array(actions)
         return self._tokens.copy()
 
     def step_async(self, actions: Integers) -> None:

@@ -7,19 +7,35 @@ import numpy as np
 from alphaloom.formulas import Formula
 from alphaloom.methods.alphapareto.multiplier import Multiplier
 from alphaloom.methods.pool import Mine
+from alphaloom.methods.pool.space import SKETCH_CELLS
 from alphaloom.runtime.compiled import Floats
 
 _LOWEST, _HIGHEST = -1, 5
+_REMEMBERED, _SAME_IDEA = 4096, 0.8
 
 
-def earn(formulas: Sequence[Formula], mine: Mine, multiplier: Multiplier) -> Floats:
+class Crowd:
+    """Recent candidates. Without it, the policy settles on one near miss and is paid for it in endless spellings."""
+
+    def __init__(self) -> None:
+        self.sketches, self.count = np.zeros((_REMEMBERED, SKETCH_CELLS), np.float32), 0
+
+    def join(self, sketch: Floats) -> int:
+        """How many of them had the same idea, this one included."""
+        self.sketches[self.count % _REMEMBERED] = sketch
+        self.count += 1
+        return max(1, int(np.count_nonzero(np.abs(self.sketches[: self.count] @ sketch) > _SAME_IDEA)))
+
+
+def earn(formulas: Sequence[Formula], mine: Mine, multiplier: Multiplier, crowd: Crowd) -> Floats:
     """Offer the formulas to the pool, and return their rewards under the current multiplier."""
     levels, gains = np.empty((2, len(formulas), len(multiplier.weights)))
     before = mine.objectives()
     for episode, outcome in enumerate(mine.offer(formulas)):
         after = mine.objectives()
         levels[episode] = -1 if outcome.verdict == "unusable" else after
-        gains[episode] = outcome.gain, *(after - before)[1:]
+        rivals = crowd.join(outcome.sketch) if outcome.sketch is not None and mine.settings.shaping == "gain" else 1
+        gains[episode] = outcome.gain / np.sqrt(rivals), *(after - before)[1:]
         if outcome.verdict != "unusable":
             multiplier.recent.append(after)
         before = after

@@ -9,49 +9,56 @@
 import math
 from collections.abc import Sequence
 from itertools import islice
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
 from alphaloom.formulas import Formula
 from alphaloom.market import Dataset
-from alphaloom.methods.alphapareto.encoder import pool_encoder
+from alphaloom.methods.alphapareto.encoder import NoiseEncoder, pool_encoder
 from alphaloom.methods.alphapareto.environment import FormulaEnvironments
 from alphaloom.methods.alphapareto.multiplier import Multiplier
 from alphaloom.methods.alphapareto.policy import DraftAndPool, EpisodeBuffer
-from alphaloom.methods.alphapareto.reward import earn
+from alphaloom.methods.alphapareto.reward import Crowd, earn
+from alphaloom.methods.harness import Harness, State
 from alphaloom.methods.interface import Fit
 from alphaloom.methods.pool import Mine
 from alphaloom.methods.pool.mine import OBJECTIVES
 from alphaloom.params import Params
-from alphaloom.runtime import layout
 from alphaloom.runtime.compiled import Floats
 from alphaloom.runtime.console import progress
-from alphaloom.runtime.device import torch_device
+from alphaloom.runtime.device import random_state, restore_random_state, torch_device
 
 WARM_UP_FORMULAS = 128
 
 
-def search(dataset: Dataset, params: Params) -> Fit:
+def search(dataset: Dataset, params: Params, harness: Harness) -> Fit:
     with Mine(dataset, params) as mine, progress("discover", params.discover.steps) as show:
-        agent = Agent(mine, params)
-        agent.warm_up()
+        agent = Agent(mine, params, harness.prepared)
+        if state := harness.restore():
+            agent.restore(state)
+        else:
+            agent.warm_up()
         while not mine.exhausted:
             agent.learn_one_rollout()
+            harness.passed(mine.share_done, mine.best_valid_ic, agent.state)
             show(mine.steps, mine.status)
         return mine.result()
 
 
 class Agent:
-    def __init__(self, mine: Mine, params: Params) -> None:
+    def __init__(self, mine: Mine, params: Params, prepared: Path | None = None) -> None:
         self.mine, self.seed = mine, params.seed
         settings, device = params.discover, torch_device(params.device)
         fields = list(mine.dataset.panel.fields)
-        self.encoder = pool_encoder(settings.encoder, fields, device, params.seed, layout.ENCODER)
-        self.multiplier = Multiplier(settings)
+        self.encoder = pool_encoder(settings.encoder, fields, device, params.seed, prepared)
+        self.multiplier, self.crowd = Multiplier(settings), Crowd()
         self.rewards: Floats = np.zeros(1)
-        environments = FormulaEnvironments(mine.grammar, settings.ppo.environments, self._earn)
+        self.environments = environments = FormulaEnvironments(mine.grammar, settings.ppo.environments, self._earn)
         self.ppo = MaskablePPO(
             "MlpPolicy",
             environments,
@@ -87,8 +94,33 @@ class Agent:
         self.ppo.learn(1, reset_num_timesteps=False)
         self._finish_round()
 
+    def state(self) -> State:
+        return {
+            "mine": self.mine.state(),
+            "ppo": self.ppo.get_parameters(),
+            "drafts": [draft.actions for draft in self.environments.drafts],
+            "multiplier": (torch.tensor(np.array(self.multiplier.recent)), self.multiplier.weights.tolist()),
+            "crowd": (torch.from_numpy(self.crowd.sketches), self.crowd.count),
+            "noise": self.encoder.generator.get_state() if isinstance(self.encoder, NoiseEncoder) else None,
+            "random": random_state(),
+        }
+
+    def restore(self, state: State) -> None:
+        self.mine.restore(state["mine"])
+        self.ppo.set_parameters(state["ppo"])
+        ppo: Any = self.ppo  # sb3 has no public way to go on from unfinished episodes
+        ppo._last_obs = self.environments.resume(state["drafts"])
+        ppo._last_episode_starts = np.array([not actions for actions in state["drafts"]])
+        recent, weights = state["multiplier"]
+        self.multiplier.recent.extend(recent.numpy())
+        self.multiplier.weights = np.array(weights)
+        self.crowd.sketches, self.crowd.count = state["crowd"][0].numpy(), state["crowd"][1]
+        if isinstance(self.encoder, NoiseEncoder):
+            self.encoder.generator.set_state(state["noise"])
+        restore_random_state(state["random"])
+
     def _earn(self, formulas: Sequence[Formula]) -> Floats:
-        self.rewards = earn(formulas, self.mine, self.multiplier)
+        self.rewards = earn(formulas, self.mine, self.multiplier, self.crowd)
         return self.rewards
 
     def _finish_round(self) -> None:

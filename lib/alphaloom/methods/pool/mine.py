@@ -9,8 +9,9 @@ from threadpoolctl import threadpool_limits
 
 from alphaloom.evaluation import daily_ic, mean_of_known
 from alphaloom.evaluation.objectives import diversity_entropy, perturbation_noise, signal_objectives
-from alphaloom.formulas import Engine, Formula, Grammar, to_tokens
+from alphaloom.formulas import Engine, Formula, Grammar, parse, to_tokens
 from alphaloom.market import Dataset
+from alphaloom.methods.harness import State
 from alphaloom.methods.interface import Fit
 from alphaloom.methods.pool.model import PoolModel, combine
 from alphaloom.methods.pool.pool import Outcome, Pool
@@ -52,9 +53,16 @@ class Mine:
         self._blas.restore_original_limits()
 
     @property
+    def share_done(self) -> float:
+        return max(self.steps / self.settings.steps, len(self.pool.offered) / (self.settings.formulas or np.inf))
+
+    @property
     def exhausted(self) -> bool:
-        formulas = self.settings.formulas
-        return self.steps >= self.settings.steps or (formulas is not None and len(self.pool.offered) >= formulas)
+        return self.share_done >= 1
+
+    @property
+    def best_valid_ic(self) -> float:
+        return self._best[0]
 
     @property
     def status(self) -> str:
@@ -94,8 +102,18 @@ class Mine:
         row |= {
             verdict: self._verdicts.count(verdict) / max(1, len(self._verdicts)) for verdict in ("admitted", "unusable")
         }
-        self.curve.append(row | extra)
+        self.curve.append({name: np.array(value).item() for name, value in (row | extra).items()})
         self._verdicts = []
+
+    def state(self) -> State:
+        """As at the last checkpoint."""
+        best = (*self._best[:2], [str(formula) for formula in self._best[2]])
+        return {"pool": self.pool.state(), "steps": self.steps, "curve": self.curve, "best": best}
+
+    def restore(self, state: State) -> None:
+        self.pool.restore(state["pool"])
+        self.steps, self.curve, (valid_ic, step, texts) = state["steps"], state["curve"], state["best"]
+        self._best = (valid_ic, step, [parse(text) for text in texts])
 
     def result(self) -> Fit:
         """The best checkpoint, with its formulas tidied and heaviest first."""

@@ -6,7 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from alphaloom.formulas import Formula
+from alphaloom.formulas import Formula, parse
+from alphaloom.methods.harness import State
 from alphaloom.methods.pool.lasso import lasso_loss, solve_lasso
 from alphaloom.methods.pool.space import AlphaSpace
 from alphaloom.methods.pool.tidying import cancels_out
@@ -30,6 +31,7 @@ class Outcome:
 
     verdict: Literal["admitted", "rejected", "duplicate", "unusable"]
     gain: float = 0.0
+    sketch: Floats | None = None
 
 
 class Pool:
@@ -65,6 +67,24 @@ class Pool:
         weights = solve_lasso(dots[:, 1:].copy(), dots[:, 0].copy(), self.l1, np.zeros(len(formulas)))
         self._seat(list(formulas), list(rows[1:]), weights, dots[:, 1:], dots[:, 0])
 
+    def state(self) -> State:
+        return {
+            "formulas": [str(formula) for formula in self.formulas],
+            "fit": [array.tolist() for array in (self.weights, self.gram, self.target)],
+            "offered": [(str(formula), at, formula in self._unusable) for formula, at in self.offered.items()],
+            "changes": self.changes,
+        }
+
+    def restore(self, state: State) -> None:
+        formulas, (weights, gram, target) = [parse(text) for text in state["formulas"]], map(np.array, state["fit"])
+        vectors = [self.space.vector(formula) for formula in formulas]
+        self._seat(formulas, vectors, weights, gram.reshape(len(weights), len(weights)), target)
+        self.changes = state["changes"]
+        for text, at, unusable in state["offered"]:
+            self.offered[formula := parse(text)] = at
+            if unusable:
+                self._unusable.add(formula)
+
     def _offer_batch(self, formulas: Sequence[Formula]) -> Iterator[Outcome]:
         longest = self.space.engine.lookback
         self._unusable.update(formula for formula in formulas if formula.lookback > longest or cancels_out(formula))
@@ -82,13 +102,14 @@ class Pool:
                 yield Outcome("duplicate")
             else:
                 gain = self._gain(dots[row, 0], dots[row, 1:], squares[row]) if is_new else 0.0
+                sketch = self.space.sketch(self._candidates[row])
                 order = self._admit(formula, self._candidates[row], dots[row], squares[row])
                 if order is None:
-                    yield Outcome("unusable") if formula in self._unusable else Outcome("rejected", gain)
+                    yield Outcome("unusable") if formula in self._unusable else Outcome("rejected", gain, sketch)
                     continue
                 with_newcomer = self._candidates[: len(fresh)] @ self._candidates[row]
                 dots = np.column_stack([dots, with_newcomer])[:, [0, *(1 + member for member in order)]]
-                yield Outcome("admitted", gain)
+                yield Outcome("admitted", gain, sketch)
 
     def _worth_measuring(self, formula: Formula) -> bool:
         return formula not in self._unusable and self.offered.get(formula) != self.changes

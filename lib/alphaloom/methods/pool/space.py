@@ -10,8 +10,10 @@ from alphaloom.formulas import Engine, Formula
 from alphaloom.market import Dataset
 from alphaloom.market.cross_section import write_zscores
 from alphaloom.runtime.compiled import Floats
+from alphaloom.runtime.errors import InputError
 from alphaloom.runtime.threads import parallel_map
 
+SKETCH_CELLS = 512
 # Rebasing prices by this changes every rounding error, and nothing else in a scale-free formula.
 _NUDGE = 1.0001237
 # The share of its variance that the nudge may change. One that depends on levels moves with them too.
@@ -34,6 +36,10 @@ class AlphaSpace:
         self.label = np.empty(self.size, np.float32)
         for number, slab in enumerate(self.engine.slabs):
             self._write(number, np.array(self.labels[self.engine.rows(slab), slab.columns], order="C"), self.label)
+        labelled = np.flatnonzero(self.label)
+        if not len(labelled):
+            raise InputError(f"no day of split.{window} has two stocks with different labels, so nothing can be ranked")
+        self._probes = np.sort(np.random.default_rng(0).choice(labelled, SKETCH_CELLS))
 
     def measure(
         self, formulas: Sequence[Formula], against: Floats, out: Floats, price_scale: float = 1.0
@@ -55,6 +61,11 @@ class AlphaSpace:
         out = np.empty((1, self.size), np.float32)
         self.measure([formula], self.label[None], out, price_scale)
         return out[0]
+
+    def sketch(self, vector: Floats) -> Floats:
+        """A few fixed cells. The dot product of two sketches is the alphas' correlation, to within about 0.05."""
+        cells = vector[self._probes]
+        return cells / max(np.linalg.norm(cells), 1e-30)
 
     def depends_on_rounding(self, formula: Formula, vector: Floats) -> bool:
         """`Sub(Div(Mul($close,5),5),$close)` varies only through its rounding errors.

@@ -1,0 +1,29 @@
+"""Timing that a busy moment doesn't skew."""
+
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+
+def race(rivals: Mapping[str, Callable[[], object]], rounds: int = 7) -> dict[str, float]:
+    """Each one's median seconds. They take turns, after one round to warm up."""
+    seconds: dict[str, list[float]] = {name: [] for name in rivals}
+    for _ in range(1 + rounds):
+        for name, work in rivals.items():
+            started = time.perf_counter()
+            work()
+            seconds[name].append(time.perf_counter() - started)
+    return {name: statistics.median(times[1:]) for name, times in seconds.items()}
+
+
+def process(*command: object, folder: Path | None = None) -> tuple[float, float]:
+    """A whole command's seconds and peak gigabytes."""
+    started = time.perf_counter()
+    child = subprocess.Popen([str(word) for word in command], cwd=folder, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise RuntimeError(f"{command} failed")
+    return time.perf_counter() - started, usage.ru_maxrss / 1e6

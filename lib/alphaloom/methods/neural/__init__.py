@@ -1,0 +1,1 @@
+"""What every neural ranker shares: its inputs, backbones, training loop and saved form."""
