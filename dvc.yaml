@@ -13,8 +13,10 @@ stages:
       - ${data.benchmark}${or_none}
       - ${data.sectors}${or_none}
       - stages/ingest.py
+      - lib/alphaloom/project/workspace.py
       - lib/alphaloom/sources
       - lib/alphaloom/market
+      - lib/alphaloom/params
       - lib/alphaloom/runtime
     params: [data.path, data.members, data.benchmark, data.sectors, data.encoding, data.date_order, data.decimal]
     outs: [data/ingested, data/benchmark.parquet]
@@ -24,8 +26,10 @@ stages:
     deps:
       - data/ingested
       - stages/validate.py
+      - lib/alphaloom/project/workspace.py
       - lib/alphaloom/sources
       - lib/alphaloom/market
+      - lib/alphaloom/params
       - lib/alphaloom/runtime
     outs: [data/validated]
     metrics:
@@ -36,6 +40,9 @@ stages:
     deps:
       - data/validated
       - stages/features.py
+      - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/methods/neural/inputs.py
+      - lib/alphaloom/formulas
       - lib/alphaloom/sources
       - lib/alphaloom/market
       - lib/alphaloom/params
@@ -46,10 +53,13 @@ stages:
   embed:
     cmd: ${alphaloom} embed
     deps:
-      - data/features/cut
+      - data/features/cut/panel.json
       - stages/embed.py
+      - lib/alphaloom/project/workspace.py
       - lib/alphaloom/methods/alphapareto
       - lib/alphaloom/formulas
+      - lib/alphaloom/market
+      - lib/alphaloom/params
       - lib/alphaloom/runtime
     params: [device, discover.encoder]
     outs: [data/encoder]
@@ -61,9 +71,10 @@ stages:
       - data/encoder
       - stages/discover.py
       - lib/alphaloom/project/runs.py
+      - lib/alphaloom/project/workspace.py
       - lib/alphaloom/methods
-      - lib/alphaloom/formulas
       - lib/alphaloom/evaluation
+      - lib/alphaloom/formulas
       - lib/alphaloom/market
       - lib/alphaloom/params
       - lib/alphaloom/runtime
@@ -74,9 +85,63 @@ stages:
     plots:
       - metrics/plots/discover.csv: {cache: false, x: step, y: valid_ic}
 
+  maple:
+    cmd: ${alphaloom} maple
+    deps:
+      - data/features/cut
+      - stages/maple.py
+      - lib/alphaloom/project/runs.py
+      - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/methods
+      - lib/alphaloom/evaluation
+      - lib/alphaloom/formulas
+      - lib/alphaloom/market
+      - lib/alphaloom/params
+      - lib/alphaloom/runtime
+    params: [seed, threads, device, maple]
+    outs: [data/models/maple]
+    metrics:
+      - metrics/maple.json: {cache: false}
+    plots:
+      - metrics/plots/maple.csv: {cache: false, x: step, y: valid_rank_ic}
+
+  tune:
+    cmd: ${alphaloom} tune
+    deps:
+      - data/features/cut
+      - data/models/pool.json
+      - data/models/maple
+      - metrics/discover.json
+      - metrics/maple.json
+      - metrics/plots/discover.csv
+      - metrics/plots/maple.csv
+      - stages/tune.py
+      - lib/alphaloom/project/tuning.py
+      - lib/alphaloom/project/runs.py
+      - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/studies
+      - lib/alphaloom/methods
+      - lib/alphaloom/backtest
+      - lib/alphaloom/evaluation
+      - lib/alphaloom/formulas
+      - lib/alphaloom/market
+      - lib/alphaloom/params
+      - lib/alphaloom/runtime
+    params: [seed, threads, device, preset, data.market, discover, maple, tune]
+    outs:
+      - data/models/tuned
+      - metrics/tuned: {cache: false}
+      - metrics/plots/tuned: {cache: false}
+      - metrics/plots/trials: {cache: false}
+    metrics:
+      - metrics/tune.json: {cache: false}
+
   predict:
     foreach:
       alphapareto: data/models/pool.json
+      alphapareto_tuned: data/models/tuned/pool.json
+      maple: data/models/maple
+      maple_tuned: data/models/tuned/maple
     do:
       cmd: ${alphaloom} predict ${key}
       deps:
@@ -84,23 +149,78 @@ stages:
         - data/features/whole
         - stages/predict.py
         - lib/alphaloom/project/runs.py
+        - lib/alphaloom/project/workspace.py
         - lib/alphaloom/methods
-        - lib/alphaloom/formulas
         - lib/alphaloom/evaluation
+        - lib/alphaloom/formulas
         - lib/alphaloom/market
+        - lib/alphaloom/params
         - lib/alphaloom/runtime
+      params: [threads, device]
       outs: ["data/signals/${key}.parquet"]
       metrics:
         - metrics/predict/${key}.json: {cache: false}
 
+  backtest:
+    cmd: ${alphaloom} backtest
+    deps:
+      - data/signals
+      - data/features/whole
+      - data/benchmark.parquet
+      - stages/backtest.py
+      - lib/alphaloom/project/backtests.py
+      - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/backtest
+      - lib/alphaloom/evaluation
+      - lib/alphaloom/market
+      - lib/alphaloom/params
+      - lib/alphaloom/runtime
+    params: [data.market, backtest]
+    outs: [data/backtests]
+    metrics:
+      - metrics/backtest.json: {cache: false}
+    plots:
+      - metrics/plots/equity.csv: {cache: false, x: date, y: benchmark}
+
   report:
     cmd: ${alphaloom} report
     deps:
+      - data/features/whole
+      - data/models
+      - data/signals
+      - data/backtests
+      - metrics/validate.json
       - metrics/discover.json
-      - metrics/predict/alphapareto.json
+      - metrics/maple.json
+      - metrics/tune.json
+      - metrics/tuned
+      - metrics/predict
+      - metrics/backtest.json
+      - metrics/plots
       - stages/report.py
+      - lib/alphaloom/project/reporting.py
+      - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/report
+      - lib/alphaloom/methods/pool/model.py
+      - lib/alphaloom/evaluation
+      - lib/alphaloom/formulas
+      - lib/alphaloom/market
+      - lib/alphaloom/params
+      - lib/alphaloom/runtime
+    params: [backtest.quantiles]
     outs:
+      - metrics/report.html
       - metrics/tables: {cache: false}
+
+  study:
+    foreach: ${study.run}
+    do:
+      desc: It names its own data and caches each run, so it checks for itself what is out of date.
+      cmd: ${alphaloom} study ${item}
+      always_changed: true
+      deps: ["studies/${item}.yaml"]
+      outs:
+        - metrics/studies/${item}: {cache: false}
 
 plots:
   - Discovery IC:
@@ -115,3 +235,11 @@ plots:
       x: step
       y: {metrics/plots/discover.csv: [train_rre, train_pfs, train_dh]}
       y_label: objective
+  - MAPLE losses:
+      x: step
+      y: {metrics/plots/maple.csv: [loss, spearman, extreme, diversity]}
+      y_label: loss
+  - Equity:
+      x: date
+      y: {metrics/plots/equity.csv: [benchmark, alphapareto, alphapareto_tuned, maple, maple_tuned]}
+      y_label: growth, net of costs

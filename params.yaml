@@ -1,7 +1,9 @@
 # Every value here is the default. docs/params.md has the ranges and the details.
 seed: 0
-threads: null            # null: every core
+threads: null            # null: every core, or 1 for each trial or study run
 device: auto             # auto | cpu | cuda | cuda:N
+workers: null            # processes for trials and study runs; null: cores / threads
+cluster: null            # a Ray address, to send them there instead
 preset: default          # paper: AlphaPareto's own grammar, reward and label
 
 data:
@@ -42,3 +44,55 @@ discover:
     epochs: 8
     learning_rate: 0.001
     entropy: 0.01
+
+maple:
+  steps: 1000            # of `batch` days each
+  backbone: transformer  # transformer | gru | lstm | tcn | mamba
+  alphas: 24
+  horizon: 5             # of the label that it trains on; it is reported on label.horizon
+  head: maple            # maple | attention | mlp | block | linear
+  capacity_scaling: true
+  spearman_weight: 1.0
+  extreme_weight: 1.0
+  diversity_weight: 0.1
+  trim: 0.0              # the share of each tail of a day's labels that the loss leaves out
+  window: 20
+  width: 64
+  dropout: 0.1
+  learning_rate: 0.001
+  batch: 1
+  check_every: 100       # steps between checks on validation
+  patience: 10           # checks without a gain before it stops
+
+tune:
+  trials: 3              # for each method, the untuned run included
+  seeds: 1               # runs per trial
+  folds: 1               # validation windows per trial; the others are carved from train
+  batch: 2               # trials proposed at a time
+  prune: true
+  space:                 # any param of discover or maple: a list of choices, or a range
+    discover:
+      pool_size: {low: 5, high: 40, log: true}
+    maple:
+      diversity_weight: {low: 0.01, high: 0.5, log: true}
+
+study:
+  run: []                # files in studies/ that `dvc repro` runs too
+  data: markets          # the folder that their data paths start from
+
+backtest:
+  strategy: top_k        # top_k | sleeves | long_short
+  top_k: null            # null: 50, or 5 for each sleeve
+  drop: 5                # top_k: the most holdings swapped at one rebalance
+  rebalance: null        # trading days | weekly | monthly; null: monthly, or 5 for sleeves
+  weighting: equal       # within a sleeve: equal | softmax
+  quantiles: 5           # long_short, and the report's quantile returns
+  period: null           # ["first", "last"]; null: the test window
+  capital: 100000000
+  cost_bps: 15           # commission, each side
+  min_fee: null          # null: 5 in cn, else 0
+  stamp_duty: true       # in cn, at each date's rate
+  slippage_bps: 0        # each side
+  borrow_bps: 300        # a year, on short positions
+  max_volume_share: 0.1  # of a day's volume; null: no cap
+  delist_after: 10       # trading days after a stock's last row

@@ -5,8 +5,8 @@ from importlib import import_module
 
 import typer
 
-PIPELINE = ("ingest", "validate", "features", "embed", "discover", "predict", "report")
-TOOLS = ("init", "fit", "eval")
+PIPELINE = ("ingest", "validate", "features", "embed", "discover", "maple", "tune", "predict", "backtest", "report")
+TOOLS = ("init", "fit", "eval", "score", "study")
 
 app = typer.Typer(
     help="Mine formulaic alphas, train multi-alpha rankers and backtest them, without look-ahead.",

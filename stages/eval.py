@@ -31,8 +31,8 @@ def run(
     if not given:
         raise InputError("give at least one formula, such as 'Corr($close,$volume,20d)', or --file")
     panel = load_panel(params.data, data, members)
-    figures = judge_formulas([formula for _, formula in given], panel, params.label)
+    figures = judge_formulas([formula for _, formula in given], panel, params.label).drop(columns="icir")
     rows = [[*row, text] for row, (text, _) in zip(figures.itertuples(index=False), given, strict=True)]
-    print_table(["IC", "rank IC", "coverage", "formula"], rows)
+    print_table(["IC", "+/-95%", "rank IC", "+/-95%", "coverage", "formula"], rows)
     if values:
         write_values(values, given, panel)

@@ -16,6 +16,12 @@ QUICK = {
     "discover.steps": 3000,
     "discover.ppo.rollout": 1024,
     "discover.ppo.epochs": 2,
+    "maple.steps": 100,
+    "maple.check_every": 50,
+    "maple.width": 16,
+    "maple.window": 6,
+    "maple.alphas": 4,
+    "maple.learning_rate": 3e-3,
 }
 
 

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
+from ruamel.yaml import YAML
 
 from alphaloom.runtime.threads import limit_threads
 from alphaloom.stages.cli import main
+from tests.builders import quick_params, small_bars
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -55,3 +57,12 @@ def cli(monkeypatch, capsys, tmp_path):
 @pytest.fixture
 def default_params(tmp_path):
     return Path(shutil.copy(ROOT / "params.yaml", tmp_path))
+
+
+@pytest.fixture
+def project(cli):
+    """A project on a small market with small budgets, with its features built."""
+    small_bars().to_parquet("bars.parquet")
+    YAML().dump(quick_params(data__path="bars.parquet").model_dump(mode="json"), Path("params.yaml"))
+    for stage in ("ingest", "validate", "features"):
+        cli(stage)

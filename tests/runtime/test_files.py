@@ -1,3 +1,5 @@
+import errno
+
 import pandas as pd
 import pytest
 
@@ -15,3 +17,10 @@ def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
 def test_text_stays_text_in_a_spreadsheet(tmp_path):
     write_csv(tmp_path / "out.csv", pd.DataFrame({"symbol": pd.Categorical(["=1+1", "A"]), "score": [-1.5, 2]}))
     assert (tmp_path / "out.csv").read_text() == "symbol,score\n'=1+1,-1.5\nA,2\n"
+
+
+def test_a_full_disk_names_the_file_and_keeps_the_old_one(tmp_path):
+    write_text(tmp_path / "pool.json", "old")
+    with pytest.raises(OSError, match="cannot be written: No space left.*pool.json"), replacing(tmp_path / "pool.json"):
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert (tmp_path / "pool.json").read_text() == "old"

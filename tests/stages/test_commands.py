@@ -82,7 +82,7 @@ def test_eval_prints_figures_and_writes_values_in_the_order_given(cli):
         "--set",
         "label.horizon=1",
     ).out
-    assert out.splitlines()[2].split() == ["1.0000", "1.0000", "1.0000", "Mean($close,2d)"]
+    assert out.splitlines()[2].split() == ["1.0000", "n/a", "1.0000", "n/a", "1.0000", "Mean($close,2d)"]
     values = pd.read_parquet("v.parquet")
     assert list(values) == ["date", "symbol", "$close", "Mean($close,2d)", "$close #2"]
     np.testing.assert_allclose(

@@ -1,14 +1,25 @@
 """`params.yaml`, checked before any work starts."""
 
-from alphaloom.params.loading import build_params, load_params
-from alphaloom.params.schema import DataParams, DiscoverParams, LabelParams, Params, SplitParams
+from alphaloom.params.loading import build_params, load_params, with_overrides
+from alphaloom.params.schema import (
+    BacktestParams,
+    DataParams,
+    DiscoverParams,
+    LabelParams,
+    MapleParams,
+    Params,
+    SplitParams,
+)
 
 __all__ = [
+    "BacktestParams",
     "DataParams",
     "DiscoverParams",
     "LabelParams",
+    "MapleParams",
     "Params",
     "SplitParams",
     "build_params",
     "load_params",
+    "with_overrides",
 ]

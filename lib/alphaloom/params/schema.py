@@ -26,6 +26,8 @@ Count = Annotated[Whole, Field(ge=1)]
 Positive = Annotated[Number, Field(gt=0)]
 NonNegative = Annotated[Number, Field(ge=0)]
 Share = Annotated[Number, Field(ge=0, le=1)]
+Seed = Annotated[Whole, Field(ge=0, lt=2**32)]
+BasisPoints = Annotated[Number, Field(ge=0, le=1000)]
 # Through text, or pydantic would read 20200101 as seconds since 1970.
 Day = Annotated[date, BeforeValidator(lambda value: date.fromisoformat(str(value)))]
 DateWindow = Annotated[tuple[Day, Day], AfterValidator(_in_order)]
@@ -110,15 +112,86 @@ class DiscoverParams(Section):
         return "none" if value is None else value
 
 
+class MapleParams(Section):
+    steps: Count = 1000
+    backbone: Literal["transformer", "gru", "lstm", "tcn", "mamba"] = "transformer"
+    alphas: Annotated[Count, Field(le=256)] = 24
+    horizon: Count = 5
+    head: Literal["maple", "attention", "mlp", "block", "linear"] = "maple"
+    capacity_scaling: bool = True
+    spearman_weight: NonNegative = 1.0
+    extreme_weight: NonNegative = 1.0
+    diversity_weight: NonNegative = 0.1
+    trim: Annotated[Share, Field(le=0.25)] = 0.0
+    window: Annotated[Whole, Field(ge=2, le=250)] = 20
+    width: Annotated[Count, Field(multiple_of=8, le=1024)] = 64
+    dropout: Annotated[Share, Field(le=0.9)] = 0.1
+    learning_rate: Positive = 1e-3
+    batch: Annotated[Count, Field(le=1024)] = 1
+    check_every: Count = 100
+    patience: Count = 10
+
+
+class TuneParams(Section):
+    trials: Annotated[Whole, Field(ge=0, le=10_000)] = 3
+    seeds: Annotated[Count, Field(le=100)] = 1
+    folds: Count = 1
+    batch: Count = 2
+    prune: bool = True
+    space: dict[str, Any] = Field(
+        default={
+            "discover": {"pool_size": {"low": 5, "high": 40, "log": True}},
+            "maple": {"diversity_weight": {"low": 0.01, "high": 0.5, "log": True}},
+        }
+    )
+
+
+class StudyParams(Section):
+    run: tuple[str, ...] = ()
+    data: File = Path("markets")
+
+
+class BacktestParams(Section):
+    strategy: Literal["top_k", "sleeves", "long_short"] = "top_k"
+    top_k: Count | None = None
+    drop: Annotated[Whole, Field(ge=0)] = 5
+    rebalance: Count | Literal["weekly", "monthly"] | None = None
+    weighting: Literal["equal", "softmax"] = "equal"
+    quantiles: Annotated[Whole, Field(ge=2, le=100)] = 5
+    period: DateWindow | None = None
+    capital: Annotated[Positive, Field(le=1e15)] = 1e8
+    cost_bps: BasisPoints = 15
+    min_fee: NonNegative | None = None
+    stamp_duty: bool = True
+    slippage_bps: BasisPoints = 0
+    borrow_bps: Annotated[NonNegative, Field(le=10_000)] = 300
+    max_volume_share: Annotated[Share, Field(gt=0)] | None = 0.1
+    delist_after: Count = 10
+
+    @property
+    def stocks(self) -> int:
+        return self.top_k or (5 if self.strategy == "sleeves" else 50)
+
+    @property
+    def interval(self) -> int | str:
+        return self.rebalance or (5 if self.strategy == "sleeves" else "monthly")
+
+
 class Params(Section):
-    seed: Annotated[Whole, Field(ge=0, lt=2**32)] = 0
+    seed: Seed = 0
     threads: Annotated[Count, Field(le=1024)] | None = None
     device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
+    workers: Annotated[Count, Field(le=1024)] | None = None
+    cluster: str | None = None
     preset: Literal["default", "paper"] = "default"
     data: DataParams = DataParams()
     split: SplitParams = SplitParams()
     label: LabelParams = LabelParams()
     discover: DiscoverParams = DiscoverParams()
+    maple: MapleParams = MapleParams()
+    tune: TuneParams = TuneParams()
+    study: StudyParams = StudyParams()
+    backtest: BacktestParams = BacktestParams()
 
 
 PRESETS: dict[str, dict[str, Any]] = {

@@ -15,12 +15,12 @@ from alphaloom.runtime.hashing import PACKAGE
 
 _COPIED = ("params.yaml", "None")
 _CODE = ("lib/", "stages/")
-_IGNORED = "/.venv/\n/dvc_plots/\n"
+_IGNORED = ".partial-*\n/.cache/\n/.venv/\n/dvc_plots/\n"
 
 
 def create_project(folder: Path) -> None:
     """Other files in the folder, such as the user's data, are left as they are."""
-    for name in ("dvc.yaml", ".dvc", *_COPIED):
+    for name in ("dvc.yaml", ".dvc", "studies", *_COPIED):
         if (folder / name).exists():
             raise InputError(f"{folder} already has a {name}; choose another folder")
     if not shutil.which("git"):
@@ -36,6 +36,7 @@ def create_project(folder: Path) -> None:
     _run(folder, *dvc, "config", "core.check_update", "false")
     for name in _COPIED:
         shutil.copyfile(template / name, folder / name)
+    shutil.copytree(template / "studies", folder / "studies")
     yaml = YAML()
     yaml.width = 110
     yaml.dump(_for_installed_code(yaml.load(template / "dvc.yaml")), folder / "dvc.yaml")
@@ -43,7 +44,7 @@ def create_project(folder: Path) -> None:
         file.write(f"\n{_IGNORED}")
 
     # Experiments and `dvc metrics diff` need a commit to compare with.
-    made = ["dvc.yaml", ".dvc", ".dvcignore", ".gitignore", *_COPIED]
+    made = ["dvc.yaml", ".dvc", ".dvcignore", ".gitignore", "studies", *_COPIED]
     has_author = subprocess.run(["git", "var", "GIT_COMMITTER_IDENT"], cwd=folder, capture_output=True).returncode == 0
     author = [] if has_author else ["-c", "user.name=alphaloom init", "-c", "user.email="]
     _run(folder, "git", "add", *made)

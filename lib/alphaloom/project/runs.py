@@ -1,11 +1,16 @@
 """Fitting and scoring a method, and writing down what came of it."""
 
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from alphaloom.market import Dataset
 from alphaloom.methods import Fit, fit_method, load_model
 from alphaloom.methods.assessment import assess
+from alphaloom.methods.harness import Harness
+from alphaloom.methods.identity import fit_key
 from alphaloom.params import Params
 from alphaloom.project.workspace import Workspace
 from alphaloom.runtime import layout
@@ -17,40 +22,52 @@ WINDOWS = ("train", "valid", "test")
 
 def fit_stage(method: str, workspace: Workspace) -> None:
     dataset = workspace.cut_features()
-    fit = _fit(method, dataset, workspace.params)
+    with _fitted(method, dataset, workspace.params) as fit:
+        store_fit(method, fit, dataset)
+
+
+def store_fit(name: str, fit: Fit, dataset: Dataset) -> None:
     figures = assess(fit.model, dataset, ["train", "valid"]) | fit.figures
-    fit.model.save(layout.MODELS[method])
-    write_csv(layout.curve(method), fit.curve)
-    _publish(layout.fit_metrics(method), method, figures)
+    fit.model.save(layout.MODELS[name])
+    write_csv(layout.curve(name), fit.curve)
+    _publish(layout.fit_metrics(name), name, figures)
 
 
-def predict_stage(name: str, dataset: Dataset) -> None:
-    model = load_model(layout.MODELS[name])
+def predict_stage(name: str, dataset: Dataset, params: Params) -> None:
+    model = load_model(layout.MODELS[name], params.device)
     signal = model.score(dataset.panel, slice(None))
-    signal.save(layout.signal(name), dataset.panel.origin)
+    signal.save(layout.signal(name), dataset)
     _publish(layout.test_metrics(name), name, assess(model, dataset, ["test"], signal))
 
 
 def fit_into(folder: Path, method: str, dataset: Dataset, params: Params) -> None:
     folder.mkdir(parents=True, exist_ok=True)  # a folder that can't be made should fail before the work
-    fit = _fit(method, dataset, params)
-    fit.model.save(folder / fit.model.file_name)
-    write_csv(folder / "curve.csv", fit.curve)
-    signal = fit.model.score(dataset.panel, slice(None))
-    signal.save(folder / "signal.parquet", dataset.panel.origin)
-    _publish(folder / "metrics.json", method, assess(fit.model, dataset, WINDOWS, signal) | fit.figures)
+    with _fitted(method, dataset.without_test(), params) as fit:
+        fit.model.save(folder / fit.model.file_name)
+        write_csv(folder / "curve.csv", fit.curve)
+        signal = fit.model.score(dataset.panel, slice(None))
+        signal.save(folder / "signal.parquet", dataset)
+        _publish(folder / "metrics.json", method, assess(fit.model, dataset, WINDOWS, signal) | fit.figures)
 
 
-def _fit(method: str, dataset: Dataset, params: Params) -> Fit:
+@contextmanager
+def _fitted(method: str, dataset: Dataset, params: Params) -> Iterator[Fit]:
+    """The checkpoint is kept until the block has stored the results."""
     say(f"Fitting {method} on {dataset}")
-    fit = fit_method(method, dataset, params)
+    harness = Harness(layout.CHECKPOINTS / fit_key(method, params, dataset.content_hash()), layout.ENCODER)
+    started = time.perf_counter()
+    fit = fit_method(method, dataset, params, harness)
+    timings = {"seconds": time.perf_counter() - started} | fit.timings
+    write_metrics(layout.TIMINGS / f"{method}.json", timings)
+    say(", ".join(f"{seconds:.3g} {name.replace('_', ' ')}" for name, seconds in timings.items()))
     print(fit.model)
-    return fit
+    yield fit
+    harness.finish()
 
 
 def _publish(path: Path, name: str, figures: dict[str, Any]) -> None:
     write_metrics(path, figures)
     title = f"{name} (synthetic data)" if figures["data"] == "synthetic" else name
-    keys = ("ic", "rank_ic", "icir")
+    keys = ("ic", "ic_margin", "rank_ic", "rank_ic_margin", "icir")
     rows = [[window, *(figures[window][key] for key in keys)] for window in WINDOWS if window in figures]
-    print_table([title, "IC", "rank IC", "ICIR"], rows)
+    print_table([title, "IC", "+/-95%", "rank IC", "+/-95%", "ICIR"], rows)

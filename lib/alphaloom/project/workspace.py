@@ -4,18 +4,23 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from alphaloom.market import Dataset
+import pandas as pd
+
+from alphaloom.market import Dataset, Panel
 from alphaloom.params import LabelParams, SplitParams, load_params
+from alphaloom.params.loading import parse_settings
 from alphaloom.params.schema import PRESETS
 from alphaloom.runtime import layout
 from alphaloom.runtime.errors import InputError
-from alphaloom.sources import Market, build_dataset, load_market
+from alphaloom.sources import Market, build_dataset, load_market, load_panel
+from alphaloom.sources.benchmark import load_benchmark, read_benchmark
 
 
 class Workspace:
     def __init__(self, settings: Sequence[str] | None) -> None:
         self.params = load_params(layout.PARAMS, settings or ())
-        self._overridden = {setting.partition("=")[0].strip() for setting in settings or ()}
+        self.settings = parse_settings(settings or ())
+        self._overridden = set(self.settings)
         if "preset" in self._overridden:
             self._overridden |= PRESETS[self.params.preset].keys()
 
@@ -28,7 +33,7 @@ class Workspace:
     def dataset(self) -> Dataset:
         """The whole features, rebuilt in memory if they are missing or `--set` asks for others."""
         params = self.params
-        if not layout.WHOLE_FEATURES.exists() or self._overrides("data").keys() - {"market", "benchmark"}:
+        if self._needs_source_files:
             return build_dataset(load_market(params.data), params.split, params.label)
         cached = Dataset.load(layout.WHOLE_FEATURES)
         if not self._conflicts(cached):
@@ -36,6 +41,22 @@ class Workspace:
         split = SplitParams(**cached.split.windows | self._overrides("split"))
         label = LabelParams(**cached.label.model_dump() | self._overrides("label"))
         return build_dataset(Market.load(layout.VALIDATED, "validate"), split, label)
+
+    def panel(self) -> Panel:
+        """The whole panel, which needs no split or label."""
+        return load_panel(self.params.data) if self._needs_source_files else Panel.load(layout.WHOLE_FEATURES)
+
+    def benchmark(self) -> pd.DataFrame | None:
+        data = self.params.data
+        if self._needs_source_files or "benchmark" in self._overrides("data"):
+            return read_benchmark(data.benchmark, data) if data.benchmark else None
+        return load_benchmark(layout.BENCHMARK)
+
+    @property
+    def _needs_source_files(self) -> bool:
+        return not layout.WHOLE_FEATURES.exists() or bool(
+            {"path", "members", "sectors"} & self._overrides("data").keys()
+        )
 
     def _cached(self, folder: Path) -> Dataset:
         dataset = Dataset.load(folder)

@@ -9,8 +9,18 @@ from typing import Any
 SECONDS_BETWEEN_LOG_LINES = 15
 
 
+_silent = False
+
+
+def silence() -> None:
+    """For a worker process, whose parent reports for it."""
+    global _silent
+    _silent = True
+
+
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    if not _silent:
+        print(message, file=sys.stderr, flush=True)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
@@ -31,7 +41,7 @@ def _cell(value: Any) -> str:
 @contextmanager
 def progress(title: str, total: int) -> Iterator[Callable[[int, str], None]]:
     """Yield `show(done, detail)`: a bar on a terminal, and an occasional line in a log."""
-    if sys.stderr.isatty():
+    if sys.stderr.isatty() and not _silent:
         from rich.console import Console
         from rich.progress import Progress, TextColumn
 

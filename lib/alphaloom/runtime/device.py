@@ -1,5 +1,8 @@
-"""Where torch code runs."""
+"""Where torch code runs, and the global random generators that it draws on."""
 
+from typing import Any
+
+import numpy as np
 import torch
 
 from alphaloom.runtime.errors import InputError
@@ -15,3 +18,16 @@ def torch_device(name: str) -> torch.device:
     if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
         raise InputError(f"device: {name} was asked for, but torch sees {torch.cuda.device_count()} GPUs")
     return device
+
+
+def random_state() -> dict[str, Any]:
+    numpy: Any = np.random.get_state(legacy=False)
+    numpy["state"]["key"] = numpy["state"]["key"].tolist()
+    cuda = torch.cuda.get_rng_state_all() if torch.cuda.is_initialized() else []
+    return {"numpy": numpy, "torch": torch.get_rng_state(), "cuda": cuda}
+
+
+def restore_random_state(state: dict[str, Any]) -> None:
+    np.random.set_state(state["numpy"])
+    torch.set_rng_state(state["torch"])
+    torch.cuda.set_rng_state_all(state["cuda"])

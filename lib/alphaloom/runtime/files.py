@@ -21,7 +21,14 @@ def replacing(target: Path) -> Iterator[Path]:
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as scratch:
         draft = Path(scratch, target.name)
-        yield draft
+        try:
+            yield draft
+        except OSError as error:
+            # NumPy reports a full disk only as a count of bytes.
+            cause = "the disk is full" if shutil.disk_usage(scratch).free < 1 << 20 else error.strerror or error
+            raise OSError(
+                error.errno, f"cannot be written: {str(cause).removeprefix('cannot be written: ')}", str(target)
+            ) from error
         if draft.is_dir() and target.is_dir():
             shutil.move(target, Path(scratch, f"{target.name}.old"))
         elif target.is_dir():
@@ -76,12 +83,24 @@ def reading(path: Path, what: str) -> Iterator[None]:
 def read_json(path: Path, what: str, format_version: int | None = None) -> dict[str, Any]:
     with reading(path, what):
         content = {**json.loads(path.read_text(encoding="utf-8-sig"))}
-        if format_version is not None and content["format_version"] != format_version:
-            raise InputError(
-                f"{path} has format version {content['format_version']}, "
-                f"and this release reads version {format_version}: upgrade Alphaloom"
-            )
+        if format_version is not None:
+            require_version(path, content["format_version"], format_version)
         return content
+
+
+def read_csv(path: Path, what: str, **options: Any) -> "pd.DataFrame":
+    """Only for tables that `write_csv` wrote."""
+    import pandas as pd
+
+    with reading(path, what):
+        return pd.read_csv(path, **options)
+
+
+def require_version(path: Path, found: int, known: int) -> None:
+    if found != known:
+        raise InputError(
+            f"{path} has format version {found}, and this release reads version {known}: upgrade Alphaloom"
+        )
 
 
 def _inert(cell: Any) -> Any:

@@ -1,10 +1,25 @@
 """Hashes that say whether stored work still belongs to the code at hand."""
 
 import hashlib
+import json
 from functools import cache
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 PACKAGE = Path(__file__).parents[1]
+
+
+def content_hash(*parts: Any) -> str:
+    """Of arrays, and of anything that JSON can spell."""
+    digest = hashlib.sha256()
+    for part in parts:
+        is_array = isinstance(part, np.ndarray)
+        digest.update(json.dumps(part.shape if is_array else part, sort_keys=True, default=str).encode())
+        if is_array:
+            digest.update(np.ascontiguousarray(part).data)
+    return digest.hexdigest()[:32]
 
 
 @cache

@@ -19,8 +19,10 @@ def limit_threads(count: int | None) -> None:
 
 
 def thread_count() -> int:
-    if _limit is not None:
-        return _limit
+    return _limit or core_count()
+
+
+def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

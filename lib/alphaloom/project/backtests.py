@@ -1,0 +1,51 @@
+"""Backtests on the project's data."""
+
+from pathlib import Path
+
+from alphaloom.backtest import Backtest, run_backtest
+from alphaloom.backtest.simulation import TABLES
+from alphaloom.evaluation.signal import Signal, stored_test_window
+from alphaloom.project.workspace import Workspace, models_present
+from alphaloom.runtime import layout
+from alphaloom.runtime.console import print_table, say
+from alphaloom.runtime.files import replacing, require_distinct, write_csv, write_metrics
+from alphaloom.sources.signals import read_scores
+
+_HEADLINE = ("annual_return", "sharpe", "max_drawdown", "information_ratio", "annual_turnover", "blocked_orders")
+
+
+def backtest_stage(workspace: Workspace) -> None:
+    params, dataset, benchmark = workspace.params, workspace.whole_features(), workspace.benchmark()
+    results = {}
+    for name in models_present({name: layout.signal(name) for name in layout.MODELS}, "predict"):
+        signal, window = Signal.load(layout.signal(name)), dataset.split.windows["test"]
+        results[name] = run_backtest(signal, dataset.panel, params.backtest, params.data.market, benchmark, window)
+    with replacing(layout.BACKTESTS) as draft:
+        for name, result in results.items():
+            result.save(draft / name)
+    write_metrics(layout.BACKTEST_METRICS, {name: result.metrics for name, result in results.items()})
+
+    daily = next(iter(results.values())).daily
+    growth = {name: result.daily["value"] / params.backtest.capital for name, result in results.items()}
+    write_csv(layout.EQUITY, daily[["date"]].assign(benchmark=(1 + daily["benchmark_return"]).cumprod(), **growth))
+    _summarise(results)
+
+
+def backtest_file(path: Path, folder: Path, workspace: Workspace) -> None:
+    params = workspace.params
+    for name in TABLES:
+        require_distinct(folder / f"{name}.csv", path)
+    signal, window = Signal(read_scores(path, params.data)), stored_test_window(path)
+    result = run_backtest(signal, workspace.panel(), params.backtest, params.data.market, workspace.benchmark(), window)
+    result.save(folder)
+    _summarise({path.stem: result})
+
+
+def _summarise(results: dict[str, Backtest]) -> None:
+    for note in dict.fromkeys(note for result in results.values() for note in result.notes):
+        say(note)
+    about = next(iter(results.values())).metrics
+    data = ", synthetic data" if about["data"] == "synthetic" else ""
+    print(f"{about['strategy']}, {about['first']} to {about['last']}, {about['market']} rules, net of costs{data}:")
+    rows = [[name, *(result.metrics[key] for key in _HEADLINE)] for name, result in results.items()]
+    print_table(["signal", *(key.replace("_", " ") for key in _HEADLINE)], rows)

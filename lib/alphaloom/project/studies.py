@@ -1,0 +1,42 @@
+"""The `study` command: from `studies/NAME.yaml` to `metrics/studies/NAME/`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from alphaloom.project.workspace import Workspace
+from alphaloom.runtime import layout
+from alphaloom.runtime.console import print_table
+from alphaloom.runtime.errors import InputError
+from alphaloom.runtime.files import replacing, write_csv
+from alphaloom.studies import summary
+from alphaloom.studies.plan import read_plan
+from alphaloom.studies.runner import Runner
+from alphaloom.studies.study import Study, run_study
+
+
+def study_stage(name: str, workspace: Workspace, only: Sequence[str]) -> None:
+    name = Path(name).name.removesuffix(".yaml")
+    plan = read_plan(layout.STUDIES / f"{name}.yaml", workspace.params, workspace.settings, only)
+    with Runner(workspace.params) as runner:
+        study = run_study(plan, runner)
+    folder = layout.STUDY_TABLES / name
+    if study.finished:
+        with replacing(folder) as draft:
+            _write_tables(study, draft)
+        print(f"The tables are in {folder}.")
+    if study.failed:
+        run, reason = next(iter(study.failed.items()))
+        raise InputError(f"{len(study.failed)} of {len(plan.runs)} runs failed; the others are kept. {run}: {reason}")
+
+
+def _write_tables(study: Study, folder: Path) -> None:
+    write_csv(folder / "runs.csv", study.runs)
+    write_csv(folder / "timings.csv", summary.timings_table(study))
+    tables = [summary.summary_table(study), summary.paired_table(study)]
+    if stitched := summary.stitched_tables(study):
+        tables.append(stitched[0])
+        write_csv(folder / "equity.csv", stitched[1])
+    for table in filter(None, tables):
+        table.save(folder)
+        print(f"\n{table.title}")
+        print_table(table.header[:8], [row[:8] for row in table.rows])

@@ -1,0 +1,1 @@
+"""Many fits at once: tuning, and grids of methods, universes, folds and seeds."""

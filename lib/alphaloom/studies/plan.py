@@ -1,0 +1,123 @@
+"""A study's YAML file, checked and laid out as a list of runs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, field_validator
+
+from alphaloom.methods.registry import require_method
+from alphaloom.params import Params, SplitParams, with_overrides
+from alphaloom.params.loading import checked, dotted, parse_yaml
+from alphaloom.params.schema import Section, Seed
+from alphaloom.runtime.errors import InputError, did_you_mean
+from alphaloom.studies.folds import WalkForward
+
+Overrides = dict[str, Any]
+AXES = ("method", "universe", "fold", "seed")
+_DATA_FILES = ("data.path", "data.members", "data.benchmark", "data.sectors")
+_SHARED_BY_METHODS = ("data", "split", "seed", "backtest")
+
+
+class Entrant(Section):
+    method: str | None = None
+    set: Overrides = Field(default_factory=dict)
+
+
+class StudyFile(Section):
+    methods: Annotated[dict[str, Entrant | None], Field(min_length=1)]
+    universes: Annotated[dict[str, Overrides | None], Field(min_length=1)] = Field(default={"project": None})
+    walk_forward: WalkForward | None = None
+    seeds: Annotated[list[Seed], Field(min_length=1)] = Field(default=[0])
+    set: Overrides = Field(default_factory=dict)
+    baseline: str | None = None
+
+    @field_validator("methods", mode="before")
+    @classmethod
+    def _names_alone(cls, value: Any) -> Any:
+        return dict.fromkeys(map(str, value)) if isinstance(value, list) else value
+
+
+@dataclass(frozen=True)
+class Run:
+    method: str
+    universe: str
+    fold: str
+    seed: int
+    fits: str  # the registered method behind the study's name for it
+    params: Params
+    split: SplitParams
+
+    def __str__(self) -> str:
+        return f"{self.method}, {self.universe}, {self.fold}, seed {self.seed}"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`universes` hold the params that all methods on one share: its data, label and backtest."""
+
+    runs: list[Run]
+    universes: dict[str, Params]
+    baseline: str
+
+
+def read_plan(path: Path, params: Params, settings: Overrides, only: Sequence[str] = ()) -> Plan:
+    """From weakest to strongest: `params`, the study's `set`, a universe's, `settings`, and a method's."""
+    if not path.is_file():
+        known = [file.stem for file in sorted(path.parent.glob("*.yaml"))]
+        raise InputError(f"there is no {path}; the studies are {', '.join(known) or 'none'}")
+    content = parse_yaml(path.read_bytes(), str(path))
+    try:
+        study = checked(StudyFile, content)
+        universes = {
+            name: with_overrides(params, _rooted(dotted(study.set) | dotted(own or {}), params.study.data) | settings)
+            for name, own in study.universes.items()
+        }
+        runs = list(_runs(study, universes))
+        baseline = study.baseline or next(iter(study.methods))
+        if baseline not in study.methods:
+            raise InputError(
+                f"the baseline {baseline} is not one of its methods{did_you_mean(baseline, study.methods)}"
+            )
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    runs = _selected(runs, only)
+    return Plan(runs, {run.universe: universes[run.universe] for run in runs}, baseline)
+
+
+def _runs(study: StudyFile, universes: Mapping[str, Params]) -> Iterator[Run]:
+    for (universe, shared), (name, entrant) in product(universes.items(), study.methods.items()):
+        entrant = entrant or Entrant()
+        require_method(entrant.method or name)
+        for key in dotted(entrant.set):
+            if key.partition(".")[0] in _SHARED_BY_METHODS:
+                raise InputError(f"the method {name} sets {key}, which must be the same for all: move it to a universe")
+        params = with_overrides(shared, dotted(entrant.set))
+        folds = study.walk_forward.splits() if study.walk_forward else {"fixed": shared.split}
+        for (fold, split), seed in product(folds.items(), dict.fromkeys(study.seeds)):
+            yield Run(
+                name, universe, fold, seed, entrant.method or name, params.model_copy(update={"seed": seed}), split
+            )
+
+
+def _rooted(overrides: Overrides, folder: Path) -> Overrides:
+    """A universe that names its own bars takes none of the project's other data files."""
+    files = dict.fromkeys(_DATA_FILES) if "data.path" in overrides else {}
+    named = {key: folder / Path(str(overrides[key])).expanduser() for key in _DATA_FILES if overrides.get(key)}
+    return files | overrides | named
+
+
+def _selected(runs: list[Run], only: Sequence[str]) -> list[Run]:
+    wanted: dict[str, list[str]] = {}
+    for choice in only:
+        axis, _, values = choice.partition("=")
+        if axis not in AXES:
+            raise InputError(f"--only takes AXIS=VALUE, where the axes are {', '.join(AXES)}; not {choice}")
+        known = dict.fromkeys(str(getattr(run, axis)) for run in runs)
+        for value in values.split(","):
+            if value not in known:
+                raise InputError(f"the study has no {axis} {value}; it has {', '.join(known)}")
+            wanted.setdefault(axis, []).append(value)
+    return [run for run in runs if all(str(getattr(run, axis)) in values for axis, values in wanted.items())]

@@ -1,0 +1,88 @@
+"""The papers' kinds of table, from a study."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from alphaloom.report.table import Table
+from alphaloom.studies.plan import AXES
+from alphaloom.studies.significance import estimate, holm
+from alphaloom.studies.study import Study, trading_figures
+
+_GROUPS = ["universe", "method"]
+_SPREAD = "Mean (standard deviation)"
+
+
+def summary_table(study: Study) -> Table:
+    columns = ["valid_ic", "test_ic", "test_rank_ic", "test_icir"]
+    frame = _mean_and_spread(study.runs[study.runs["status"] == "finished"], columns)
+    return Table("summary", _title("IC", study), frame, f"{_SPREAD} over folds and seeds.")
+
+
+def paired_table(study: Study) -> Table | None:
+    """Each method less the baseline, on the days and seeds that both finished."""
+    daily = pd.concat(
+        {
+            (part.run.method, part.run.universe, part.run.fold, part.run.seed): part.daily["ic"]
+            for part in study.finished
+        },
+        names=[*AXES, "date"],
+    ).dropna()
+    methods, baseline = daily.index.unique("method"), study.plan.baseline
+    if baseline not in methods:
+        return None
+    horizon, rows = max(params.label.horizon for params in study.plan.universes.values()), []
+    for method in methods.drop(baseline):
+        gaps = (daily[method] - daily[baseline]).dropna()
+        groups = dict(iter(gaps.groupby("universe", sort=False)))
+        # Universes share their days too, so they are averaged by date and not counted as more evidence.
+        for universe, part in (groups | ({"all": gaps} if len(groups) > 1 else {})).items():
+            gap = estimate(part.groupby(["date", "seed"]).mean().unstack(), horizon)
+            by_run = part.groupby(["universe", "fold", "seed"]).mean()
+            figures = {"ic_gain": gap.mean, "ic_gain_margin": gap.margin, "p": gap.p_value}
+            rows.append(
+                {"universe": universe, "method": method, "pairs": len(by_run), "wins": int((by_run > 0).sum())}
+                | figures
+            )
+    if not rows:
+        return None
+    frame = pd.DataFrame(rows)
+    caption = (
+        "Paired by fold and seed. The 95% interval and p allow for overlapping labels, and for seeds sharing the same "
+        "days. Holm's p allows for the number of rows."
+    )
+    title = _title(f"Test IC less that of {baseline}", study)
+    return Table("paired", title, frame.assign(holm_p=holm(frame["p"].to_numpy())), caption, {"ic_gain": "+.3f"})
+
+
+def stitched_tables(study: Study) -> tuple[Table, pd.DataFrame] | None:
+    """The figures, and each account's growth by date."""
+    rows, curves = [], {}
+    for run, result in study.stitched():
+        rows.append({"universe": run.universe, "method": run.method} | trading_figures(result))
+        curves[f"{run.universe} {run.method} {run.seed}"] = (1 + result.daily.set_index("date")["return"]).cumprod()
+    if not rows:
+        return None
+    frame = pd.DataFrame(rows)
+    caption = f"One account through all the test windows, net of costs unless marked gross. {_SPREAD} over seeds."
+    table = Table(
+        "backtest", _title("Stitched backtest", study), _mean_and_spread(frame, frame.columns.drop(_GROUPS)), caption
+    )
+    return table, pd.DataFrame(curves).reset_index()
+
+
+def timings_table(study: Study) -> pd.DataFrame:
+    """Apart from the other tables, which repeat exactly."""
+    return pd.DataFrame(
+        {axis: getattr(part.run, axis) for axis in AXES} | part.result.figures["timings"] for part in study.finished
+    )
+
+
+def _mean_and_spread(runs: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    groups = runs.astype(dict.fromkeys(columns, float)).groupby(_GROUPS, sort=False)
+    figures = {column + end: (column, how) for column in columns for end, how in (("", "mean"), ("_std", "std"))}
+    return groups.agg(runs=(columns[0], "size"), **figures).reset_index()
+
+
+def _title(title: str, study: Study) -> str:
+    return f"{title} (synthetic data)" if any(part.universe.panel.synthetic for part in study.finished) else title

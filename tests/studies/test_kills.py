@@ -1,0 +1,81 @@
+"""Each long stage, killed at random moments, ends where an unbroken run does."""
+
+import os
+import random
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+pytestmark = pytest.mark.slow
+
+BUDGETS = [
+    "discover.steps=12000",
+    "discover.encoder=noise",
+    "maple.steps=600",
+    "maple.check_every=40",
+    "threads=1",
+    "tune.trials=2",
+]
+SETTINGS = [word for budget in BUDGETS for word in ("--set", budget)]
+
+
+def results():
+    files = [*Path("metrics").rglob("*.*"), *Path("data/models").rglob("*.*")]
+    return {
+        path: path.read_bytes()
+        for path in files
+        if path.is_file() and path.name != "timings.csv" and ".partial-" not in str(path)
+    }
+
+
+def checkpoints():
+    return {entry.inode() for entry in os.scandir(".cache/checkpoints") if entry.is_file()}
+
+
+def interrupt(command, how, delay):
+    """Waits for a new checkpoint, so that each interruption falls within real work."""
+    known = checkpoints()
+    child = subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, start_new_session=True
+    )
+    while child.poll() is None and not checkpoints() - known:
+        time.sleep(0.01)
+    time.sleep(delay)
+    if child.poll() is None:
+        workers = psutil.Process(child.pid).children(recursive=True)
+        (os.killpg if how == signal.SIGINT else os.kill)(child.pid, how)  # a terminal signals the whole group
+        child.wait(60)
+        alive = psutil.wait_procs(workers, timeout=10)[1]
+        assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
+    return child.communicate()[1]
+
+
+@pytest.mark.parametrize("stage", ["discover", "maple", "tune", "study mine"])
+def test_a_killed_stage_resumes_to_the_unbroken_result(cli, project, stage):
+    Path("studies").mkdir()
+    Path("studies/mine.yaml").write_text("methods: [alphapareto, random, maple]")
+    if stage == "tune":
+        cli("discover")
+        cli("maple")
+    shutil.copytree("metrics", "metrics.before")
+    command = [sys.executable, "-m", "alphaloom", *stage.split(), *SETTINGS]
+    subprocess.run(command, check=True, capture_output=True)
+    unbroken = results()
+    for folder in (".cache/runs", "metrics", "data/models/tuned" if stage == "tune" else "data/models"):
+        shutil.rmtree(folder, ignore_errors=True)
+    shutil.copytree("metrics.before", "metrics")
+
+    rng = random.Random(stage)
+    logs = [interrupt(command, how, rng.uniform(0, 0.7)) for how in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL)]
+    assert not any("Traceback" in log for log in logs)
+    assert checkpoints()
+    last = subprocess.run(command, check=True, capture_output=True, text=True)
+    assert "Resuming" in last.stderr or stage in ("tune", "study mine")  # whose workers are silent
+    assert results() == unbroken
+    assert not checkpoints()

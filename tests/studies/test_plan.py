@@ -1,0 +1,77 @@
+from pathlib import Path
+
+import pytest
+
+from alphaloom.params import Params, build_params
+from alphaloom.runtime.errors import InputError
+from alphaloom.studies.folds import inner_folds
+from alphaloom.studies.plan import read_plan
+from tests.builders import small_dataset
+
+STUDIES = Path(__file__).parents[2] / "studies"
+
+
+@pytest.mark.parametrize("path", sorted(STUDIES.glob("*.yaml")), ids=lambda path: path.stem)
+def test_every_study_that_ships_is_valid(path):
+    assert read_plan(path, Params(), {}).runs
+
+
+def test_the_walk_forward_study_has_six_years_on_two_universes():
+    runs = read_plan(STUDIES / "walk_forward.yaml", Params(), {}, ["method=maple"]).runs
+    assert [(run.universe, run.fold) for run in runs] == [
+        (universe, f"{year}-07") for universe in ("csi300", "csi500") for year in range(2019, 2025)
+    ]
+    assert runs[-1].split.model_dump(mode="json") == {
+        "train": ["2013-07-01", "2023-06-30"],
+        "valid": ["2023-07-01", "2024-06-30"],
+        "test": ["2024-07-01", "2025-06-30"],
+    }
+
+
+def test_what_overrides_what(tmp_path):
+    (tmp_path / "s.yaml").write_text(
+        "methods: {maple: , wide: {method: maple, set: {maple: {steps: 4}}}}\n"
+        "universes: {mine: {data.path: a.csv, maple.alphas: 3}}\n"
+        "set: {maple.steps: 2, maple.alphas: 2, maple.horizon: 2}"
+    )
+    project = build_params({"data.members": "other.csv", "maple.horizon": 9, "maple.window": 9})
+    plain, wide = (run.params for run in read_plan(tmp_path / "s.yaml", project, {"maple.steps": 3}).runs)
+    assert (plain.maple.window, plain.maple.horizon, plain.maple.alphas, plain.maple.steps) == (9, 2, 3, 3)
+    assert wide.maple.steps == 4
+    assert (plain.data.path, plain.data.members) == (Path("markets/a.csv"), None)
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ("seeds: [0]", "methods is missing"),
+        ("", "bad value for its content"),
+        ("methods: [mapel]", "did you mean maple"),
+        ("{methods: [maple], seed: 1}", "unknown param seed"),
+        ("{methods: [maple], baseline: random}", "not one of its methods"),
+        ("methods: {maple: {set: {maple.stepz: 1}}}", "unknown param maple.stepz"),
+        ("methods: {maple: {set: {split.test: null}}}", "must be the same for all"),
+        (
+            "{methods: [maple], walk_forward: {train_from: 2020-01-01, test_from: 2020-06-01, count: 1}}",
+            "days to train on",
+        ),
+    ],
+)
+def test_a_bad_study_is_refused_before_any_work(tmp_path, text, problem):
+    (tmp_path / "s.yaml").write_text(text)
+    with pytest.raises(InputError, match=f"s.yaml: .*{problem}"):
+        read_plan(tmp_path / "s.yaml", Params(), {})
+
+
+def test_inner_folds_are_carved_from_train():
+    dataset = small_dataset()
+    days = [
+        [dataset.panel.days_between(*window) for window in fold.windows.values()] for fold in inner_folds(dataset, 3)
+    ]
+    assert days == [
+        [slice(0, 490), slice(490, 595)],
+        [slice(0, 385), slice(385, 490)],
+        [slice(0, 280), slice(280, 385)],
+    ]
+    with pytest.raises(InputError, match="room for only 4"):
+        inner_folds(dataset, 5)
