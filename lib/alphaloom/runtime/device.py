@@ -11,7 +11,8 @@ from alphaloom.runtime.threads import thread_count
 
 def torch_device(name: str) -> torch.device:
     """Resolve the `device` param, and hold torch to the `threads` param."""
-    torch.set_num_threads(thread_count())
+    if torch.get_num_threads() != thread_count():  # the call also lets MKL nest its threads, which slows attention
+        torch.set_num_threads(thread_count())
     if name == "auto":
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     device = torch.device(name)

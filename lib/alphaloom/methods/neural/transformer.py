@@ -9,7 +9,6 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from alphaloom.methods.neural.layers import Dropout
 
@@ -31,15 +30,19 @@ class CausalTransformer(nn.Module):
         return self._finish(self.last, states[:, -1], self._attend_last(states))
 
     def _attend_all(self, windows: Tensor) -> Tensor:
+        """Time is the last axis here, which vectorises; torch's fused kernel is slow on so many tiny heads."""
         weight, bias = self.first.self_attn.in_proj_weight, self.first.self_attn.in_proj_bias
+        stocks, length, _ = windows.shape
+        columns, head_width = windows.mT.contiguous(), weight.shape[1] // HEADS
+        projections = (weight @ self.embedding.weight).chunk(3)
+        offsets = torch.addmm(bias[:, None], weight, self.positions.T).chunk(3)
         query, key, value = (
-            functional.linear(windows, part @ self.embedding.weight)
-            .add_(functional.linear(self.positions, part, offset))
-            .unflatten(-1, (HEADS, -1))
-            .transpose(1, 2)
-            for part, offset in zip(weight.chunk(3), bias.chunk(3), strict=True)
+            torch.baddbmm(offset, projection.expand(stocks, -1, -1), columns).view(-1, head_width, length)
+            for projection, offset in zip(projections, offsets, strict=True)
         )
-        return functional.scaled_dot_product_attention(query, key, value, is_causal=True).transpose(1, 2).flatten(2)
+        future = windows.new_full((length, length), -torch.inf).tril(-1)
+        attention = torch.baddbmm(future, key.mT, query, alpha=head_width**-0.5).softmax(dim=1)
+        return (value @ attention).view(stocks, -1, length).mT
 
     def _attend_last(self, states: Tensor) -> Tensor:
         weights = self.last.self_attn.in_proj_weight.unflatten(0, (3, HEADS, -1))
