@@ -18,7 +18,18 @@ stages:
       - lib/alphaloom/market
       - lib/alphaloom/params
       - lib/alphaloom/runtime
-    params: [data.path, data.members, data.benchmark, data.sectors, data.encoding, data.date_order, data.decimal]
+    params:
+      - data.path
+      - data.members
+      - data.benchmark
+      - data.sectors
+      - data.encoding
+      - data.date_order
+      - data.decimal
+      - data.columns
+      - data.fields
+      - data.qlib_volume
+      - data.check_adjustment
     outs: [data/ingested, data/benchmark.parquet]
 
   validate:
@@ -69,6 +80,7 @@ stages:
     deps:
       - data/features/cut
       - data/encoder
+      - ${discover.start_file}${or_none}
       - stages/discover.py
       - lib/alphaloom/project/runs.py
       - lib/alphaloom/project/workspace.py
@@ -115,6 +127,7 @@ stages:
       - metrics/maple.json
       - metrics/plots/discover.csv
       - metrics/plots/maple.csv
+      - ${discover.start_file}${or_none}
       - stages/tune.py
       - lib/alphaloom/project/tuning.py
       - lib/alphaloom/project/runs.py

@@ -7,7 +7,7 @@ cluster: null            # a Ray address, to send them there instead
 preset: default          # paper: AlphaPareto's own grammar, reward and label
 
 data:
-  path: null             # daily bars; null: the synthetic demo market
+  path: null             # daily bars: a file, a folder or a Qlib store; null: the synthetic demo market
   members: null          # symbol,start,end; null: every stock is a member
   benchmark: null        # date,close
   sectors: null          # symbol,sector
@@ -15,6 +15,11 @@ data:
   encoding: utf-8
   date_order: null       # dmy | mdy | ymd; needed only where the dates could be read two ways
   decimal: null          # point | comma; likewise
+  columns: {}            # headers that aren't recognised, as in {close: PX_LAST}; a list if there is no header
+  fields: []             # more numeric columns for formulas and the search, as in [turnover_rate]
+  qlib_volume: auto      # auto | raw | adjusted: how a Qlib store holds volume
+  check_adjustment: true # refuse prices that look unadjusted, or adjusted by subtraction
+  max_gigabytes: 16      # refuse bars that would need more memory
 
 split:                   # each ["first", "last"], quoted; null: 70%, 15% and 15% of the days
   train: null
@@ -29,6 +34,8 @@ discover:
   steps: 30000           # tokens written; the paper uses 250000
   formulas: null         # stop sooner, after this many distinct formulas
   pool_size: 10
+  start: []              # your own formulas, or alpha158: they stay, and the search adds what they miss
+  start_file: null       # more of them, in a file
   grammar: scale_free    # scale_free | paper
   encoder: HuggingFaceTB/SmolLM2-135M-Instruct   # a Hugging Face name or folder | none | noise
   reward: pareto         # pareto | equal | ic

@@ -12,7 +12,7 @@ def test_the_factor_adjusts_prices_volume_and_vwap_in_any_units(volume, amount):
     bars = bars_of({"A": [10, 10]}, volume=volume, amount=amount, adj_factor=0.5)
     panel = panel_from(bars)
     # Close 5, volume 200 and vwap 5, then rebased by the first close.
-    assert [panel.fields[name][1, 0] for name in ("close", "volume", "vwap")] == [5 / 5, 200 * 5, 5 / 5]
+    assert [panel.fields[name][1, 0] for name in ("close", "volume", "vwap")] == pytest.approx([5 / 5, 200 * 5, 5 / 5])
     assert panel.quotes["close"][1, 0] == 10
 
 
@@ -30,14 +30,16 @@ def test_an_adjusted_close_gives_the_same_panel_as_a_factor():
 
 def test_adjusted_prices_beside_a_raw_amount_give_no_vwap():
     bars = small_bars()
-    adjusted = bars.assign(**{name: bars[name] * 0.7 for name in ("open", "high", "low", "close")})
+    adjusted = bars.assign(**{name: bars[name] * bars["adj_factor"] * 0.7 for name in ("open", "high", "low", "close")})
     market = read_market(DataParams(), adjusted.drop(columns="adj_factor"))
     assert "vwap" not in market.bars
-    assert "$vwap is left out" in market.notes[0]
+    assert "$vwap is left out" in " ".join(market.notes)
 
 
 def test_a_later_split_changes_no_earlier_value():  # L4
-    bars = small_bars().drop(columns=["amount", "adj_factor"])
+    bars = small_bars().drop(columns="amount")
+    factor = bars.pop("adj_factor")
+    bars = bars.assign(**{name: bars[name] * factor for name in ("open", "high", "low", "close")})
     split = np.where(bars["symbol"] == "DEMO0001", 2, 1)
     readjusted = bars.assign(
         volume=bars["volume"] * split,

@@ -24,6 +24,12 @@ SPELLINGS = {
     "padding": lambda: BARS.to_csv(index=False).replace(",", " , "),
     "quoted thousands": lambda: BARS.to_csv(index=False, float_format="{:,.2f}".format),
     "joined files": lambda: BARS[:15].to_csv(index=False) + BARS[15:].to_csv(index=False),
+    "Chinese headers": lambda: BARS.set_axis(
+        ["日期", "股票代码", "开盘", "最高", "最低", "收盘", "成交量"], axis=1
+    ).to_csv(index=False),
+    "aligned with spaces": lambda: BARS.to_string(index=False),
+    "trailing separators": lambda: BARS.to_csv(index=False, lineterminator=",\n").replace(",\n", "\n", 1),
+    "old Mac line ends": lambda: BARS.to_csv(index=False, lineterminator="\r"),
     "YYYYMMDD": lambda: dated("%Y%m%d").to_csv(index=False),
     "day first": lambda: dated("%d.%m.%Y").to_csv(index=False),
     "month first": lambda: dated("%m/%d/%Y").to_csv(index=False),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from alphaloom.runtime.compiled import Flags, Floats, Integers, kernel, summing_kernel
+from alphaloom.runtime.compiled import ZERO, Flags, Floats, Integers, kernel, summing_kernel
 
 # A spread this small beside the mean is a few units of float32 rounding, not information.
 ROUNDING = 1e-6
@@ -37,7 +37,7 @@ def write_zscores(values: Floats, among: Flags, day_scale: Floats, out: Floats) 
             value = values[t, s]
             known = among[t, s] & (value == value)
             count += known
-            total += value if known else np.float32(0)
+            total += value if known else ZERO
         mean = total / count
         for s in range(stocks):
             deviation = values[t, s] - mean

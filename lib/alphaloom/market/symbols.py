@@ -34,6 +34,16 @@ def a_share_code(symbol: str) -> tuple[str, str] | None:
     return ("SH" if digits[0] in "569" else "SZ"), digits
 
 
+def board(symbol: str) -> str:
+    """An A-share's board; `main` for any other symbol."""
+    exchange, digits = a_share_code(symbol) or ("", "")
+    if exchange == "BJ":
+        return "beijing"
+    if digits.startswith(("688", "689")):
+        return "star"
+    return "chinext" if digits.startswith("30") else "main"
+
+
 def symbol_key(symbol: str) -> str:
     """`600000.SH`, `sh.600000` and `SH600000` share a key, and so do `BRK.B` and `brk-b`."""
     code = a_share_code(symbol)

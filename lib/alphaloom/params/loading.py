@@ -91,7 +91,7 @@ def nested(overrides: Mapping[str, Any], content: Mapping[str, Any] | None = Non
 
 def dotted(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """The leaves by dotted key."""
-    leaves = {}
+    leaves: dict[str, Any] = {}
     for name, value in tree.items():
         leaves |= dotted(value, f"{prefix}{name}.") if isinstance(value, dict) and value else {f"{prefix}{name}": value}
     return leaves

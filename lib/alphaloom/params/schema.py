@@ -1,6 +1,7 @@
 """Every param, with its type, range and default. `params.yaml` says what each one means."""
 
 import codecs
+import re
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -20,6 +21,13 @@ def _in_order(window: tuple[date, date]) -> tuple[date, date]:
     return window
 
 
+def _field_name(name: str) -> str:
+    if not re.fullmatch(r"[a-z]\w*", name.lower(), re.ASCII) or name.lower() in _TAKEN_NAMES:
+        raise ValueError("should be new names of letters, digits and _; map another header to one with data.columns")
+    return name.lower()
+
+
+_TAKEN_NAMES = ("date", "symbol", "open", "high", "low", "close", "volume", "vwap", "adj_close", "adj_factor", "factor")
 Whole = Annotated[int, BeforeValidator(_not_a_flag)]
 Number = Annotated[float, BeforeValidator(_not_a_flag)]
 Count = Annotated[Whole, Field(ge=1)]
@@ -47,6 +55,11 @@ class DataParams(Section):
     encoding: str = "utf-8"
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     decimal: Literal["point", "comma"] | None = None
+    columns: dict[str, str] | tuple[str, ...] = Field(default_factory=dict)
+    fields: tuple[Annotated[str, AfterValidator(_field_name)], ...] = ()
+    qlib_volume: Literal["auto", "raw", "adjusted"] = "auto"
+    check_adjustment: bool = True
+    max_gigabytes: Positive = 16
 
     @field_validator("encoding")
     @classmethod
@@ -88,6 +101,8 @@ class DiscoverParams(Section):
     steps: Count = 30_000
     formulas: Count | None = None
     pool_size: Annotated[Count, Field(le=200)] = 10
+    start: tuple[str, ...] = ()
+    start_file: File | None = None
     grammar: Literal["scale_free", "paper"] = "scale_free"
     encoder: Annotated[str, Field(min_length=1)] = "HuggingFaceTB/SmolLM2-135M-Instruct"
     reward: Literal["pareto", "equal", "ic"] = "pareto"

@@ -41,6 +41,8 @@ _SPREADSHEET_DAY = re.compile(r"([2-6]\d{4})(?:\.\d+)?")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _FIRST_YEAR = 1800
 
+Readings = dict[str, dict[str, list[date | None]]]  # by order of the parts, then by column
+
 
 class CellError(ValueError):
     """A fault in a table. The reader adds the file's name, and the row's symbol and date."""
@@ -52,14 +54,17 @@ class CellError(ValueError):
 
 def to_text(column: pa.ChunkedArray) -> pd.Categorical:
     values, codes = _distinct(column)
-    labels = pd.Categorical([value or None for value in values])
+    if all(value.isdigit() for value in values if value) and max(map(len, values)) == 6:
+        values = [value and value.zfill(6) for value in values]  # a spreadsheet turns 000001 into 1
+    used = np.bincount(codes, minlength=len(values)) > 0
+    labels = pd.Categorical([value if value and is_used else None for value, is_used in zip(values, used, strict=True)])
     return pd.Categorical.from_codes(labels.codes[codes], labels.categories)
 
 
 def to_dates(columns: Mapping[str, pa.ChunkedArray], order: str | None) -> dict[str, Dates]:
     """All of a file's dates are read in one order of day, month and year: the only one that fits them all."""
     distinct = {name: _distinct(column) for name, column in columns.items()}
-    readings: dict[str, dict[str, list[date | None]]] = {}
+    readings: Readings = {}
     failures = []
     for candidate in [order] if order else ["dmy", "mdy", "ymd"]:
         try:
@@ -68,6 +73,8 @@ def to_dates(columns: Mapping[str, pa.ChunkedArray], order: str | None) -> dict[
             failures.append(failure)
     if not readings:
         raise max(failures, key=lambda failure: failure.row or 0)
+    if "ymd" in readings and any(reading != readings["ymd"] for reading in readings.values()):
+        readings = _on_weekdays(readings)
     (chosen_order, chosen), *others = readings.items()
     for other_order, other in others:
         for name, (texts, _) in distinct.items():
@@ -80,10 +87,19 @@ def to_dates(columns: Mapping[str, pa.ChunkedArray], order: str | None) -> dict[
     return {name: np.array(chosen[name], "datetime64[D]").astype("datetime64[s]")[distinct[name][1]] for name in chosen}
 
 
+def _on_weekdays(readings: Readings) -> Readings:
+    """02-01-08 may start with its day or its year. Over many dates, the wrong reading trades on weekends."""
+    days = {order: [day for column in reading.values() for day in column if day] for order, reading in readings.items()}
+    weekends = {order: np.mean([day.weekday() >= 5 for day in dates] or [False]) for order, dates in days.items()}
+    if len(days["ymd"]) < 40 or min(weekends.values()) > 0.03:
+        return readings
+    return {order: reading for order, reading in readings.items() if weekends[order] < 0.15}
+
+
 def decimal_mark(columns: Mapping[str, pa.ChunkedArray]) -> str:
     """A point, unless some number can only be read with a decimal comma."""
-    texts = [column for column in columns.values() if _is_text(column)]
-    if not any(pc.any(pc.match_substring(column, ",")).as_py() for column in texts):
+    texts = [column for column in columns.values() if is_text(column)]
+    if not any(b"," in bytes(chunk.buffers()[2] or b"") for column in texts for chunk in column.chunks):
         return "point"
     cells = _undecorated(pa.chunked_array([chunk.cast(pa.string()) for column in texts for chunk in column.chunks]))
     fits = {mark: pc.match_substring_regex(cells, pattern) for mark, pattern in _NUMBER.items()}
@@ -98,11 +114,12 @@ def decimal_mark(columns: Mapping[str, pa.ChunkedArray]) -> str:
 
 
 def to_numbers(name: str, column: pa.ChunkedArray, mark: str) -> Floats:
-    if not _is_text(column):
+    if not is_text(column):
         return column.cast(pa.float32() if pa.types.is_float32(column.type) else pa.float64(), safe=False).to_numpy()
     if mark == "point":
         try:
-            return pc.if_else(pc.equal(column, ""), None, column).cast(pa.float64()).to_numpy()
+            blank = pc.equal(column, "")
+            return (pc.if_else(blank, None, column) if pc.any(blank).as_py() else column).cast(pa.float64()).to_numpy()
         except pa.ArrowInvalid:
             pass  # only files with dressed-up numbers pay for the slow way
     cells = _undecorated(column)
@@ -116,7 +133,7 @@ def to_numbers(name: str, column: pa.ChunkedArray, mark: str) -> Floats:
     return pc.replace_substring(cells, ",", ".").cast(pa.float64()).to_numpy()
 
 
-def _is_text(column: pa.ChunkedArray) -> bool:
+def is_text(column: pa.ChunkedArray) -> bool:
     return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
 
 
@@ -125,12 +142,10 @@ def _undecorated(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _distinct(column: pa.ChunkedArray) -> tuple[list[str], Integers]:
-    """The distinct values as text, and each row's position among them. Few values repeat millions of times."""
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
-    encoded = pc.dictionary_encode(column.combine_chunks(), null_encoding="encode")
-    texts = encoded.dictionary.cast(pa.string()).to_pylist()
-    return [(text or "").strip() for text in texts], encoded.indices.to_numpy()
+    """A dictionary column's texts, and each row's position among them. Few values repeat millions of times."""
+    cells = column.unify_dictionaries().combine_chunks()
+    texts = [(text or "").strip() for text in cells.dictionary.to_pylist()]
+    return [*texts, ""], cells.indices.fill_null(len(texts)).to_numpy()
 
 
 def _read_dates(name: str, texts: list[str], codes: Integers, order: str) -> list[date | None]:

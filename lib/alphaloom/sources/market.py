@@ -52,13 +52,11 @@ def read_market(data: DataParams, bars: Source | None = None, members: Source | 
     """Read and adjust the files that `data` names, or the tables given in their place. No bars: the demo."""
     bars = data.path if bars is None else bars
     members = data.members if members is None else members
-    table = read_table(demo_bars() if bars is None else bars, BARS, data)
-    adjusted, notes = adjust(table)
+    adjusted, raw_prices, notes = adjust(read_table(demo_bars() if bars is None else bars, BARS, data), data)
     spans = None if members is None else _read_members(members, adjusted, data, notes)
     sectors = None if data.sectors is None else read_table(data.sectors, SECTORS, data)
     if bars is None:
         notes.insert(0, "This is the synthetic demo market. Set data.path to use your own bars.")
-    raw_prices = "adj_factor" in table or "adj_close" in table
     return Market(adjusted, spans, sectors, raw_prices, bars is None, notes)
 
 

@@ -1,5 +1,7 @@
 """From screened long bars to the panel and its labels."""
 
+from datetime import date
+
 import numpy as np
 import pandas as pd
 
@@ -12,9 +14,9 @@ from alphaloom.params import DataParams, LabelParams, SplitParams
 from alphaloom.runtime.compiled import Flags, Floats
 from alphaloom.runtime.console import say
 from alphaloom.runtime.errors import InputError
-from alphaloom.sources.adjustment import day_numbers, starts_stock, stock_codes
-from alphaloom.sources.columns import LIMITS
+from alphaloom.sources.columns import FIELD_PREFIX, LIMITS
 from alphaloom.sources.market import Market, read_market
+from alphaloom.sources.rows import day_numbers, starts_stock, stock_codes
 from alphaloom.sources.screening import Screening
 from alphaloom.sources.tables import Source
 
@@ -37,7 +39,7 @@ def load_panel(data: DataParams, bars: Source | None = None, members: Source | N
 def build_dataset(market: Market, split: SplitParams, label: LabelParams) -> Dataset:
     panel = build_panel(market)
     resolved = resolve_split(split, panel, label)
-    return Dataset.labelled(panel, resolved, label, _anchors(market.bars, np.datetime64(resolved.windows["valid"][1])))
+    return Dataset.labelled(panel, resolved, label, anchors_of(market.bars, resolved.windows["valid"][1]))
 
 
 def build_panel(market: Market) -> Panel:
@@ -72,10 +74,14 @@ def build_panel(market: Market) -> Panel:
     quotes = {name: grid(given[name]) for name in ("close", "volume", *LIMITS) if name in given}
     if market.suspensions is not None:
         _mark_suspensions(quotes["volume"], market.suspensions, dates, symbols)
+    fields = {name: grid(given[name] * factor**power) for name, power in FIELD_POWERS.items() if name in given}
+    for name in bars.columns[bars.columns.str.startswith(FIELD_PREFIX)]:
+        values = bars[name].to_numpy()[kept]
+        fields[name.removeprefix(FIELD_PREFIX)] = grid(np.where(np.isinf(values), np.nan, values))
     return Panel(
         dates=dates,
         symbols=tuple(symbols),
-        fields={name: grid(given[name] * factor**power) for name, power in FIELD_POWERS.items() if name in given},
+        fields=fields,
         member=np.ascontiguousarray(member[:, wanted]),
         quotes=quotes,
         raw_prices=market.raw_prices,
@@ -103,8 +109,9 @@ def _membership(spans: pd.DataFrame, dates: Dates, symbols: list[str]) -> Flags:
     return member
 
 
-def _anchors(bars: pd.DataFrame, last: np.datetime64) -> Anchors:
+def anchors_of(bars: pd.DataFrame, until: date | None = None) -> Anchors:
     """From the bars, not the panel, so that a stock that joins the index later has a level too."""
+    last = np.datetime64(until or bars["date"].max().date())
     known = np.flatnonzero(bars["date"].to_numpy() <= last)
     latest = bars.iloc[known[np.roll(starts_stock(stock_codes(bars)[known]), -1)]]
     closes = (latest["close"] * latest["factor"]).to_numpy(np.float32)

@@ -10,18 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from alphaloom.runtime.compiled import Flags, Floats, Integers
+from alphaloom.runtime.compiled import Flags, Floats
 from alphaloom.runtime.errors import InputError
-from alphaloom.sources.adjustment import (
-    VWAP_SLACK,
-    day_numbers,
-    range_excess,
-    rebased_factor,
-    starts_stock,
-    stock_codes,
-)
+from alphaloom.sources.adjustment import rebased_factor
 from alphaloom.sources.columns import PRICES
+from alphaloom.sources.diagnosis import survivorship_note
 from alphaloom.sources.market import Market
+from alphaloom.sources.rows import calendar_positions, day_numbers, example, range_excess, starts_stock, stock_codes
+from alphaloom.sources.turnover import VWAP_SLACK
 
 FEW_ROWS, FEW_SHARE = 5, 0.02
 QUIET_DAY_SHARE, USUAL_DAYS = 0.1, 21
@@ -80,16 +76,16 @@ class Screening:
             raise InputError("bad bars: no row has a positive volume, so nothing ever traded (column volume)")
 
     def examples(self, check: Check) -> list[str]:
-        rows = self.bars.iloc[np.flatnonzero(check.faults)[:_EXAMPLES]]
-        return [f"{symbol} on {day:%Y-%m-%d}" for symbol, day in zip(rows["symbol"], rows["date"], strict=True)]
+        return [example(self.bars, row) for row in np.flatnonzero(check.faults)[:_EXAMPLES]]
 
     def findings(self) -> list[str]:
-        """A sentence for each check that found something."""
+        """A sentence for each check that found something, and one if the stocks look like survivors."""
+        counts = [(check, int(check.faults.sum())) for check in self.checks]
         return [
             f"In {count:,} row{'s' * (count > 1)} {check.problem}: {check.remedy} ({', '.join(self.examples(check))})."
-            for check in self.checks
-            if (count := int(check.faults.sum()))
-        ]
+            for check, count in counts
+            if count
+        ] + survivorship_note(self.bars.loc[self._kept & self._traded, ["date", "symbol"]])
 
     def summary(self) -> dict[str, Any]:
         live = self._kept & self._traded
@@ -208,7 +204,8 @@ class Screening:
         jump = np.log(factor[today] / factor[before])
         open_, close = self.bars["open"].to_numpy(), self.bars["close"].to_numpy()
         matched = np.maximum(np.log(close[before] / open_[today]) / jump, np.log(close[before] / close[today]) / jump)
-        resumed = self._trading_days_between(before, today, rows) > 1
+        position = calendar_positions(self._day, rows)
+        resumed = position[today] - position[before] > 1
         telling = (jump < -_LARGEST_FALL) | (jump > np.where(resumed, _LARGEST_RISE_AFTER_SUSPENSION, _LARGEST_RISE))
 
         measure = np.full(len(factor), np.nan, np.float32)
@@ -226,8 +223,3 @@ class Screening:
         self._factor_repair = np.ones(len(factor))
         for row, size in zip(today[false[today]], jump[false[today]], strict=True):
             self._factor_repair[row : np.searchsorted(self._stock, self._stock[row], side="right")] *= np.exp(-size)
-
-    def _trading_days_between(self, before: Integers, after: Integers, live_rows: Integers) -> Integers:
-        offset = self._day - self._day.min()
-        position = np.cumsum(np.bincount(offset[live_rows], minlength=offset.max() + 1) > 0)
-        return position[offset[after]] - position[offset[before]]

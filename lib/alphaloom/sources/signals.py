@@ -5,8 +5,8 @@ import pandas as pd
 
 from alphaloom.params import DataParams
 from alphaloom.runtime.errors import InputError
-from alphaloom.sources.adjustment import by_symbol_and_date, day_numbers, starts_stock, stock_codes
 from alphaloom.sources.columns import SIGNAL
+from alphaloom.sources.rows import by_symbol_and_date, day_numbers, starts_stock, stock_codes
 from alphaloom.sources.tables import Source, read_table
 
 

@@ -1,0 +1,74 @@
+"""Each kind of file as an Arrow table under our column names. Its cells may still be text."""
+
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
+
+from alphaloom.params import DataParams
+from alphaloom.runtime.errors import first_line
+from alphaloom.sources.cells import CellError
+from alphaloom.sources.columns import Layout
+from alphaloom.sources.delimited import read_delimited
+from alphaloom.sources.headers import find_columns, unstacked
+from alphaloom.sources.qlib import is_instrument, read_instrument
+
+PARQUET, SHEETS, TEXT = (".parquet", ".pq"), (".xlsx", ".xlsm", ".xls", ".ods"), (".csv", ".tsv", ".txt", ".gz")
+
+
+def read_file(path: Path, layout: Layout, options: DataParams) -> pa.Table:
+    if path.suffix.lower() in PARQUET:
+        file = pyarrow.parquet.ParquetFile(path)
+        headers = file.schema_arrow.names
+        if any(header.startswith("('") for header in headers):  # two rows of headers, saved by pandas
+            return from_frame(pd.read_parquet(path), layout)
+        found = find_columns(headers, layout)
+        table = file.read(list({headers[position] for position in found.values()}))
+        return pa.table({column: table[headers[position]] for column, position in found.items()})
+    if path.suffix.lower() in SHEETS:
+        return _read_workbook(path, layout)
+    if is_instrument(path):
+        return from_frame(read_instrument(path, options), layout)
+    with pa.input_stream(path) as stream:
+        return read_delimited(stream.read().decode(options.encoding), layout)
+
+
+def from_frame(frame: pd.DataFrame, layout: Layout) -> pa.Table:
+    if frame.columns.nlevels == 2:
+        frame = unstacked(frame, layout)
+    elif isinstance(frame.index, pd.DatetimeIndex) and not frame.index.name:
+        frame = frame if "date" in layout.recognise(map(str, frame.columns)) else frame.rename_axis("date")
+    frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
+    found = find_columns([str(header) for header in frame.columns], layout)
+    columns = {column: frame.iloc[:, position] for column, position in found.items()}
+    # An object column may mix numbers with text.
+    return pa.table(
+        {name: pa.array(cells.astype("string") if cells.dtype == object else cells) for name, cells in columns.items()}
+    )
+
+
+def _read_workbook(path: Path, layout: Layout) -> pa.Table:
+    """Every sheet that has the columns. With several, a sheet's name is its stock's symbol."""
+    try:
+        sheets = pd.read_excel(path, None, header=None, dtype=str, keep_default_na=False, engine="calamine")
+    except Exception as error:  # calamine has its own kinds
+        raise CellError(f"it is not a workbook that can be read: {first_line(error)}") from error
+    tables, faults = {}, []
+    for name, cells in sheets.items():
+        try:
+            tables[name] = read_delimited(cells.to_csv(index=False, header=False, sep="\t"), layout)
+        except CellError as fault:
+            faults.append((cells.size, f"sheet {name}: {fault}"))
+    # Notes may sit on a sheet of their own, but one as large as the data is data that would be lost.
+    smallest = min((sheets[name].size for name in tables), default=0)
+    if faults and max(faults)[0] >= smallest:
+        raise CellError(max(faults)[1])
+    if len(tables) > 1 and layout.from_name:
+        tables = {
+            name: table
+            if "symbol" in table.column_names
+            else table.append_column("symbol", pa.repeat(name, len(table)))
+            for name, table in tables.items()
+        }
+    return pa.concat_tables(tables.values(), promote_options="default")

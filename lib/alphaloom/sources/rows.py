@@ -1,0 +1,49 @@
+"""Long tables in order of symbol and date, seen as arrays."""
+
+import numpy as np
+import pandas as pd
+
+from alphaloom.market.symbols import symbol_key
+from alphaloom.runtime.compiled import Flags, Floats, Integers
+
+
+def by_symbol_and_date(table: pd.DataFrame) -> pd.DataFrame:
+    """One spelling for each stock, in an order that doesn't depend on the file's."""
+    spellings = table["symbol"].cat.categories
+    chosen = {symbol_key(symbol): symbol for symbol in sorted(spellings, reverse=True)}
+    stocks = pd.Categorical([chosen[symbol_key(symbol)] for symbol in spellings])
+    table["symbol"] = pd.Categorical.from_codes(stocks.codes[stock_codes(table)], stocks.categories)
+    keys = (stock_codes(table).astype(np.int64) << 32) + day_numbers(table)
+    if not (keys[1:] >= keys[:-1]).all():
+        order = np.argsort(keys, kind="stable")
+        for name in table.columns:  # one at a time, so that the table is never in memory twice
+            table[name] = table[name].array.take(order)
+    return table
+
+
+def stock_codes(bars: pd.DataFrame) -> Integers:
+    return bars["symbol"].cat.codes.to_numpy()
+
+
+def day_numbers(bars: pd.DataFrame) -> Integers:
+    return (bars["date"].to_numpy("datetime64[s]").view(np.int64) // 86_400).astype(np.int32)
+
+
+def calendar_positions(day: Integers, counted: Flags | Integers | slice = slice(None)) -> Integers:
+    """Each row's place among the dates that the `counted` rows have."""
+    offset = day - day.min()
+    return (np.cumsum(np.bincount(offset[counted], minlength=offset.max() + 1) > 0, dtype=np.int32) - 1)[offset]
+
+
+def starts_stock(stock: Integers) -> Flags:
+    return np.diff(stock, prepend=stock.dtype.type(-1)) != 0
+
+
+def range_excess(bars: pd.DataFrame, price: Floats) -> Floats:
+    """How far a price lies outside its bar's low..high, as a share of the close."""
+    low, high, close = (bars[name].to_numpy() for name in ("low", "high", "close"))
+    return np.maximum(np.maximum(low - price, price - high), 0) / close
+
+
+def example(bars: pd.DataFrame, row: int) -> str:
+    return f"{bars['symbol'].iloc[row]} on {bars['date'].iloc[row]:%Y-%m-%d}"
