@@ -1,0 +1,1 @@
+"""Bars and index membership from public services, into a folder that `ingest` reads."""
