@@ -6,7 +6,7 @@ from importlib import import_module
 import typer
 
 PIPELINE = ("ingest", "validate", "features", "embed", "discover", "maple", "tune", "predict", "backtest", "report")
-TOOLS = ("init", "fit", "eval", "score", "study")
+TOOLS = ("init", "fit", "eval", "score", "study", "download", "convert")
 
 app = typer.Typer(
     help="Mine formulaic alphas, train multi-alpha rankers and backtest them, without look-ahead.",

@@ -8,16 +8,18 @@ from alphaloom.stages.options import Bars, Members, Settings
 
 def run(
     data: Bars,
-    formulas: Annotated[list[str] | None, typer.Argument(help="Quote each in single quotes.")] = None,
-    file: Annotated[Path | None, typer.Option(help="More formulas, one a line. # starts a comment.")] = None,
+    formulas: Annotated[
+        list[str] | None, typer.Argument(help="Each in single quotes, or the library alpha158.")
+    ] = None,
+    file: Annotated[Path | None, typer.Option(help="More formulas, one a line, or a pool's JSON.")] = None,
     members: Members = None,
     values: Annotated[Path | None, typer.Option(help="Write each formula's values here, as Parquet.")] = None,
+    dialect: Annotated[str, typer.Option(help="Whose formulas they are: alphaloom, qlib or alphagen.")] = "alphaloom",
     settings: Settings = None,
 ) -> None:
     """Print each formula's IC, rank IC and coverage. Needs no project."""
     from alphaloom.evaluation.formulas import judge_formulas, write_values
-    from alphaloom.formulas import parse
-    from alphaloom.formulas.lists import read_formulas
+    from alphaloom.formulas.lists import named_formulas, read_formulas
     from alphaloom.params import load_params
     from alphaloom.runtime.console import print_table
     from alphaloom.runtime.errors import InputError
@@ -26,11 +28,11 @@ def run(
 
     params = load_params(None, settings or ())
     require_distinct(values, data, members, file)
-    given = [(text.strip(), parse(text)) for text in formulas or ()]
-    given += read_formulas(file, params.data.encoding) if file else []
-    if not given:
+    from_file = read_formulas(file, params.data.encoding, dialect) if file else []
+    if not named_formulas(formulas or (), dialect) + from_file:  # a bad formula fails before the data is read
         raise InputError("give at least one formula, such as 'Corr($close,$volume,20d)', or --file")
     panel = load_panel(params.data, data, members)
+    given = named_formulas(formulas or (), dialect, panel.fields) + from_file
     figures = judge_formulas([formula for _, formula in given], panel, params.label).drop(columns="icir")
     rows = [[*row, text] for row, (text, _) in zip(figures.itertuples(index=False), given, strict=True)]
     print_table(["IC", "+/-95%", "rank IC", "+/-95%", "coverage", "formula"], rows)

@@ -6,14 +6,14 @@ Wherever bars are wanted, give a path, a DataFrame, or what `load_bars` returned
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
 from alphaloom import methods
 from alphaloom.evaluation import Signal
 from alphaloom.evaluation.formulas import formula_values, judge_formulas
-from alphaloom.formulas import Formula, parse
+from alphaloom.formulas.lists import Named, named_formulas
 from alphaloom.market import Panel
 from alphaloom.methods import Model
 from alphaloom.methods.ranking import ranked_list
@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 
 __all__ = ["InputError", "backtest", "evaluate", "load_bars", "load_model", "score", "signal", "values"]
 
-Table = str | PathLike[str] | pd.DataFrame
-Bars = Table | Panel
+Table: TypeAlias = str | PathLike[str] | pd.DataFrame
+Bars: TypeAlias = Table | Panel
 
 
 def load_bars(bars: Table | None = None, members: Table | None = None, **data: Any) -> Panel:
@@ -40,15 +40,17 @@ def load_bars(bars: Table | None = None, members: Table | None = None, **data: A
     )
 
 
-def values(formulas: str | Sequence[str], bars: Bars) -> pd.DataFrame:
-    """`date`, `symbol` and a column for each formula."""
-    return formula_values(_parsed(formulas), _panel(bars))
+def values(formulas: str | Sequence[str], bars: Bars, dialect: str = "alphaloom") -> pd.DataFrame:
+    """`date`, `symbol` and a column for each formula. "alpha158" stands for that library."""
+    panel = _panel(bars)
+    return formula_values(_parsed(formulas, dialect, panel), panel)
 
 
-def evaluate(formulas: str | Sequence[str], bars: Bars, **label: int) -> pd.DataFrame:
+def evaluate(formulas: str | Sequence[str], bars: Bars, dialect: str = "alphaloom", **label: int) -> pd.DataFrame:
     """Each formula's IC and rank IC, their 95% margins, and its coverage. `label` takes `horizon` and `lag`."""
-    texts, trees = zip(*_parsed(formulas), strict=True)
-    return judge_formulas(trees, _panel(bars), _params("label", label).label).set_axis(pd.Index(texts, name="formula"))
+    panel = _panel(bars)
+    texts, trees = zip(*_parsed(formulas, dialect, panel), strict=True)
+    return judge_formulas(trees, panel, _params("label", label).label).set_axis(pd.Index(texts, name="formula"))
 
 
 def load_model(path: str | PathLike[str]) -> Model:
@@ -91,8 +93,8 @@ def _panel(bars: Bars) -> Panel:
     return bars if isinstance(bars, Panel) else load_bars(bars)
 
 
-def _parsed(formulas: str | Sequence[str]) -> list[tuple[str, Formula]]:
+def _parsed(formulas: str | Sequence[str], dialect: str, panel: Panel) -> Named:
     texts = [formulas] if isinstance(formulas, str) else list(formulas)
     if not texts:
         raise InputError("give at least one formula")
-    return [(text, parse(text)) for text in texts]
+    return named_formulas(texts, dialect, panel.fields)

@@ -60,6 +60,11 @@ def test_price_limits_on_a_purchase(symbol, start, closes, columns, fills):
     assert result.metrics["blocked"]["limit_up"] == (not fills)
 
 
+def test_limit_flags_block_too():
+    result = run({"A": [900, 900, 750], "B": [10] * 3}, [{"A": 1}, {"B": 1}], columns={"UnderLimit": {"A": [0, 0, 1]}})
+    assert result.metrics["blocked"]["limit_down"] == 1
+
+
 def test_limits_are_rounded_half_up_in_cents():  # B2
     assert limit_cents(535, np.array([10, -10])).tolist() == [589, 482]
 

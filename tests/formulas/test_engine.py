@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from alphaloom.evaluation import daily_rank_ic
-from alphaloom.formulas import Call, Constant, Grammar, evaluate, parse
+from alphaloom.formulas import Call, Constant, Engine, Grammar, evaluate, parse
 from alphaloom.runtime.errors import InputError
 from alphaloom.runtime.threads import limit_threads
 from tests.builders import panel_of
@@ -76,3 +76,17 @@ def test_memory_does_not_grow_with_the_window():  # W3
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 10 * panel.fields["close"].nbytes
+
+
+@pytest.mark.parametrize("all_stocks", [False, True])
+def test_formulas_that_share_steps_have_the_values_that_they_have_alone(panel, all_stocks):
+    grammar = Grammar("paper", panel.fields, max_tokens=7)
+    formulas = list(islice(grammar.random_formulas(np.random.default_rng(2)), 150))
+    formulas += [
+        *formulas[:3],
+        *formulas[4].operands,
+        *map(parse, ["2", "Mean(2,5)", "Abs(-2)", "If(1,2,$close)", "$close"]),
+    ]
+    together = Engine(panel, 100, all_stocks=all_stocks).values(formulas)
+    for formula, values in zip(formulas, together, strict=True):
+        np.testing.assert_array_equal(values, evaluate(formula, panel, all_stocks=all_stocks), err_msg=str(formula))

@@ -19,6 +19,12 @@ from alphaloom.runtime.errors import InputError
         ("Mul(Constant(0.5),$open)", "Mul(0.5,$open)"),
         ("Div(Constant(-2),$low)", "Div(-2.0,$low)"),
         ("($high - $low) / $close * 2", "Mul(Div(Sub($high,$low),$close),2.0)"),
+        ("1 - 2 - $low * -3 ** 2", "Sub(Sub(1.0,2.0),Mul($low,Mul(Pow(3.0,2.0),-1.0)))"),
+        (
+            "If($low < 1 & $high >= 2 | $open == 0, 1, -1)",
+            "If(Or(And(Lt($low,1.0),Ge($high,2.0)),Eq($open,0.0)),1.0,-1.0)",
+        ),
+        ("Quantile($close, 20, .8)", "Quantile($close,20d,0.8)"),
         ("-$close + 1", "Add(Mul($close,-1.0),1.0)"),
     ],
 )
@@ -43,6 +49,9 @@ def test_text_and_tokens_round_trip():
         ("Abs(close)", 5, "starts with \\$"),
         ("Abs($close))", 12, "expected the end"),
         ("__import__('os')", 1, "unknown operator"),
+        ("1 < $low < 2", 10, "can't be chained"),
+        ("Quantile($low,5,80)", 17, "from 0 to 1"),
+        ("Rank($close,20)", 12, "TsRank"),
         ("", 1, "found the end"),
         ("Mean(Mean($close,1000d),1000d)", 1, "limit is 1,260"),
     ],

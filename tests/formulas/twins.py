@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.stats import rankdata
 
+LEVEL = 0.8
+
 
 def _spread(window):
     return 0.0 if np.ptp(window) == 0 else np.var(window, ddof=1)
@@ -10,6 +12,15 @@ def _spread(window):
 
 def _covariance(x, y):
     return 0.0 if np.ptp(x) == 0 or np.ptp(y) == 0 else np.cov(x, y)[0, 1]
+
+
+def _slope(window):
+    return _covariance(window, np.arange(len(window))) / _spread(np.arange(len(window)))
+
+
+def _moment(window, power):
+    centred = (window - window[0]) - (window - window[0]).mean()
+    return (centred**power).mean() / (centred**2).mean() ** (power / 2)
 
 
 def _ema(window):
@@ -27,6 +38,16 @@ CELL = {
     "Div": lambda x, y: x / y,
     "Greater": max,
     "Less": min,
+    "Pow": lambda x, y: x**y,
+    "Gt": lambda x, y: x > y,
+    "Ge": lambda x, y: x >= y,
+    "Lt": lambda x, y: x < y,
+    "Le": lambda x, y: x <= y,
+    "Eq": lambda x, y: x == y,
+    "Ne": lambda x, y: x != y,
+    "And": lambda x, y: bool(x and y),
+    "Or": lambda x, y: bool(x or y),
+    "Not": lambda x: not x,
 }
 LAG = {"Ref": lambda then, now: then, "Delta": lambda then, now: now - then}
 WINDOW = {
@@ -41,6 +62,14 @@ WINDOW = {
     "Var": _spread,
     "Mad": lambda x: np.abs(x - x.mean()).mean(),
     "TsRank": lambda x: rankdata(x)[-1] / len(x),
+    "Slope": _slope,
+    "Rsquare": lambda x: np.float64(_slope(x) ** 2 * _spread(np.arange(len(x)))) / _spread(x),
+    "Resi": lambda x: (x - x[0])[-1] - (x - x[0]).mean() - _slope(x) * (len(x) - 1) / 2,
+    "Quantile": lambda x: np.quantile(x, LEVEL),
+    "IdxMax": lambda x: x.argmax() + 1,
+    "IdxMin": lambda x: x.argmin() + 1,
+    "Skew": lambda x: _moment(x, 3) * np.sqrt(len(x) * (len(x) - 1)) / (len(x) - 2),
+    "Kurt": lambda x: ((len(x) + 1) * (_moment(x, 4) - 3) + 6) * (len(x) - 1) / ((len(x) - 2) * (len(x) - 3)),
     "Cov": _covariance,
     "Corr": lambda x, y: np.float64(_covariance(x, y)) / np.sqrt(_spread(x) * _spread(y)),
 }
@@ -54,6 +83,9 @@ def twin(name, operands, days):
             if name == "Rank":
                 row = operands[0][t]
                 out[t, s] = rankdata(row, nan_policy="omit")[s] / np.isfinite(row).sum()
+            elif name == "If":
+                condition, x, y = (operand[t, s] for operand in operands)
+                out[t, s] = np.nan if np.isnan(condition) else x if condition else y
             elif name in CELL:
                 cells = [operand[t, s] for operand in operands]
                 out[t, s] = CELL[name](*cells) if np.isfinite(cells).all() else np.nan

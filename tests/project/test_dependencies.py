@@ -14,6 +14,7 @@ LAYERS = [
     "params",
     "market",
     "sources",
+    "download",
     "formulas",
     "evaluation",
     "backtest",

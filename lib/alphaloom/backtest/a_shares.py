@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from alphaloom.market.panel import Dates
-from alphaloom.market.symbols import a_share_code
+from alphaloom.market.symbols import board
 from alphaloom.runtime.compiled import Flags, Floats, Integers
 
 _NEVER, _ALWAYS = "9999-01-01", "1900-01-01"
@@ -30,15 +30,6 @@ _STAMP_DUTY = [
     ("2008-09-19", 0.0, 0.001),
     ("2023-08-28", 0.0, 0.0005),
 ]
-
-
-def board(symbol: str) -> str:
-    exchange, digits = a_share_code(symbol) or ("", "")
-    if exchange == "BJ":
-        return "beijing"
-    if digits.startswith(("688", "689")):
-        return "star"
-    return "chinext" if digits.startswith("30") else "main"
 
 
 def lots(symbols: Sequence[str]) -> Floats:

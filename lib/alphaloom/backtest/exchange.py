@@ -14,6 +14,7 @@ _DAYS_PER_YEAR = {"cn": 242, "jp": 245}
 # Rounding to cents can leave a limit move this far short of the limit.
 _RETURN_SLACK = 0.003
 _FLOAT32_ROUNDING = 1e-6
+_NO_CAP = 1e30
 
 
 def resolve_market(market: str, panel: Panel) -> str:
@@ -36,7 +37,7 @@ class Exchange:
         # Both are carried over the days without trading.
         self.price = _as_written(np.take_along_axis(panel.quotes["close"], last_traded, axis=0))
         self.factor = np.take_along_axis(panel.fields["close"], last_traded, axis=0) / self.price
-        self.share_cap = panel.quotes["volume"][days] * np.float64(params.max_volume_share or np.inf)
+        self.share_cap = panel.quotes["volume"][days] * np.float64(params.max_volume_share or _NO_CAP)
         self.delisted = _delisted(panel, days, params.delist_after)
 
         self.commission, self.slippage = params.cost_bps / 1e4, params.slippage_bps / 1e4
@@ -101,6 +102,8 @@ class Exchange:
             if name in panel.quotes:
                 limit = panel.quotes[name][days]
                 reached = (limit > 0) & (sign * (self.price - limit) >= -_FLOAT32_ROUNDING * self.price)
+                if np.isin(limit[~np.isnan(limit)], (0, 1)).all():  # J-Quants gives flags
+                    reached = limit == 1
                 np.copyto(locked, reached, where=~np.isnan(limit))
 
     def _days_per_year(self, panel: Panel) -> int:

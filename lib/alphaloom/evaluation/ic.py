@@ -4,7 +4,7 @@ import numpy as np
 
 from alphaloom.evaluation.intervals import margin_of_mean
 from alphaloom.market.cross_section import ROUNDING, rank
-from alphaloom.runtime.compiled import Floats, summing_kernel
+from alphaloom.runtime.compiled import ZERO, Floats, summing_kernel
 
 
 def daily_ic(signal: Floats, labels: Floats) -> Floats:
@@ -56,8 +56,8 @@ def _correlate_rows(signal: Floats, labels: Floats) -> Floats:
             both = (y == y) & (x == x)
             labelled += y == y
             scored += both
-            sum_y += y if y == y else np.float32(0)
-            sum_x += x if both else np.float32(0)
+            sum_y += y if y == y else ZERO
+            sum_x += x if both else ZERO
         mean_x, mean_y = sum_x / scored, sum_y / labelled
         xx, xy, yy = 0.0, 0.0, 0.0
         for s in range(stocks):

@@ -6,7 +6,7 @@ import numpy as np
 
 from alphaloom.evaluation.ic import daily_ic, mean_of_known
 from alphaloom.market.cross_section import rank, zscore
-from alphaloom.runtime.compiled import Flags, Floats, kernel, summing_kernel
+from alphaloom.runtime.compiled import ZERO, Flags, Floats, kernel, summing_kernel
 
 
 def rank_stability(ranks: Floats) -> float:
@@ -60,9 +60,9 @@ def _daily_stability(ranks: Floats, logs: Floats) -> Floats:
         for s in range(ranks.shape[1]):
             change = logs[t, s] - logs[t - 1, s]
             both = change == change
-            today += ranks[t, s] if both else np.float32(0)
-            yesterday += ranks[t - 1, s] if both else np.float32(0)
-            cross += ranks[t, s] * change if both else np.float32(0)
+            today += ranks[t, s] if both else ZERO
+            yesterday += ranks[t - 1, s] if both else ZERO
+            cross += ranks[t, s] * change if both else ZERO
         out[t] = 1 / (1 + cross / today + np.log(yesterday / today))
     return out
 

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alphaloom.formulas.operators import OPERATORS, Operator
+from alphaloom.formulas.operators import SEARCHED, Operator
 from alphaloom.formulas.tokens import Days, Token, from_tokens
 from alphaloom.formulas.tree import Constant, Field, Formula, canonical
+from alphaloom.market.panel import FIELD_POWERS
 from alphaloom.runtime.compiled import Flags
 
 WINDOWS = (10, 20, 30, 40, 50)
@@ -49,7 +50,7 @@ class Grammar:
     def __init__(self, name: str, fields: Iterable[str], max_tokens: int = 15, max_lookback: int = 100) -> None:
         self.scale_free = name == "scale_free"
         self.max_tokens, self.max_lookback = max_tokens, max_lookback
-        operators = [op for op in OPERATORS.values() if self.scale_free or op.name not in _NOT_IN_PAPER]
+        operators = [op for op in SEARCHED if self.scale_free or op.name not in _NOT_IN_PAPER]
         self.tokens: list[Token] = [
             *map(Field, fields),
             *map(Constant, CONSTANTS),
@@ -112,7 +113,7 @@ class Grammar:
     def _leaf(self, token: Field | Constant) -> Term:
         if isinstance(token, Constant):
             return Term(0, nonnegative=self.scale_free and token.value > 0, constant=True)
-        return Term(token.power, nonnegative=True) if self.scale_free else Term(0)
+        return Term(token.power, nonnegative=token.name in FIELD_POWERS) if self.scale_free else Term(0)
 
     def _build_mask(self, stack: Stack, days: int, left: int) -> Flags:
         mask = np.zeros(self.stop + 1, bool)

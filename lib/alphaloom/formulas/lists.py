@@ -1,22 +1,56 @@
-"""Files of formulas."""
+"""Many formulas at once, each with a name: from a file, a saved pool or a built-in library."""
 
+from collections.abc import Container, Iterable
 from pathlib import Path
 
+from alphaloom.formulas.alpha158 import alpha158
 from alphaloom.formulas.parser import parse
 from alphaloom.formulas.tree import Formula
+from alphaloom.runtime.console import say
 from alphaloom.runtime.errors import InputError
-from alphaloom.runtime.files import reading
+from alphaloom.runtime.files import read_json, reading
+
+Named = list[tuple[str, Formula]]
+LIBRARIES = {"alpha158": alpha158}
 
 
-def read_formulas(path: Path, encoding: str = "utf-8") -> list[tuple[str, Formula]]:
-    """Each line's text and formula. Empty lines, and anything after a #, are skipped."""
+def named_formulas(texts: Iterable[str], dialect: str = "alphaloom", fields: Container[str] | None = None) -> Named:
+    """A library's name stands for its formulas, less those that need other `fields`."""
+    named = []
+    for text in map(str.strip, texts):
+        if text.lower() not in LIBRARIES:
+            named.append((text, parse(text, dialect)))
+            continue
+        for name, formula in LIBRARIES[text.lower()]().items():
+            if missing := [field for field in formula.fields if fields is not None and field not in fields]:
+                say(f"{text}'s {name} is left out, because the data has no ${missing[0]}.")
+            else:
+                named.append((name, formula))
+    return named
+
+
+def read_formulas(path: Path, encoding: str = "utf-8", dialect: str = "alphaloom") -> Named:
+    """A pool's JSON, or a formula on each line. Empty lines, and anything after a #, are skipped."""
+    if path.suffix.lower() == ".json":
+        return read_pool(path)[0]
     with reading(path, f"{encoding} text with a formula on each line"):
         lines = path.read_text(encoding).removeprefix("\ufeff").splitlines()
-    formulas = []
+    named = []
     for number, line in enumerate(lines, 1):
-        if text := line.partition("#")[0].strip().strip("\"'"):
+        if text := line.partition("#")[0].strip().rstrip(",").strip("\"'"):
             try:
-                formulas.append((text, parse(text)))
+                named.append((text, parse(text, dialect)))
             except InputError as error:
                 raise InputError(f"{path}, line {number}: {error}") from error
-    return formulas
+    return named
+
+
+def read_pool(path: Path) -> tuple[Named, list[float]]:
+    """Formulas and weights. A pool with no format version is AlphaGen's, and is translated."""
+    what = "a pool with exprs and weights"
+    content = read_json(path, what)
+    with reading(path, what):
+        dialect = "alphaloom" if "format_version" in content else "alphagen"
+        return [(text, parse(text, dialect)) for text in content["exprs"]], [
+            float(weight) for weight in content["weights"]
+        ]

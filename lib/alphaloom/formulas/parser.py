@@ -5,6 +5,7 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
+from alphaloom.formulas.dialects import DIALECTS
 from alphaloom.formulas.operators import OPERATORS, Operator
 from alphaloom.formulas.tree import Call, Constant, Field, Formula
 from alphaloom.runtime.errors import InputError, did_you_mean
@@ -14,19 +15,29 @@ MAX_DEPTH = 64
 MAX_LOOKBACK = 1260
 
 _WORD = re.compile(
-    r"(?P<field>\$\w+)|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?[dD]?)|(?P<name>[A-Za-z_]\w*)|(?P<mark>\S)",
+    r"(?P<field>\$\w+)|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?[dD]?)|(?P<name>[A-Za-z_]\w*)|(?P<mark>[<>=!]=|\*\*|\S)",
     re.ASCII,
 )
 _BY_LOWER_NAME = {name.lower(): operator for name, operator in OPERATORS.items()}
-_INFIX_LEVELS = [{"+": "Add", "-": "Sub"}, {"*": "Mul", "/": "Div"}]  # loosest first
+_COMPARISONS = {">": "Gt", ">=": "Ge", "<": "Lt", "<=": "Le", "==": "Eq", "!=": "Ne"}
+# Each sign's operator and how tightly it binds.
+_INFIX = {
+    sign: (name, tightness)
+    for tightness, signs in enumerate(
+        [{"|": "Or"}, {"&": "And"}, _COMPARISONS, {"+": "Add", "-": "Sub"}, {"*": "Mul", "/": "Div"}]
+    )
+    for sign, name in signs.items()
+}
 _CONTEXT_SHOWN = 60
 
 
-def parse(text: str) -> Formula:
+def parse(text: str, dialect: str = "alphaloom") -> Formula:
     """Read a formula such as `Corr($close,Log($volume),20d)`. An error points at its column."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"the formula has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
-    return _Parser(re.sub(r"\s", " ", text)).whole()
+    if dialect.lower() not in DIALECTS:
+        raise InputError(f"unknown dialect {dialect}; the dialects are {', '.join(DIALECTS)}")
+    return _Parser(re.sub(r"\s", " ", text), dialect.lower()).whole()
 
 
 class _Word(NamedTuple):
@@ -39,8 +50,8 @@ class _Word(NamedTuple):
 
 
 class _Parser:
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, dialect: str) -> None:
+        self.text, self.dialect_name, self.dialect = text, dialect, DIALECTS[dialect]
         words = [_Word(match.lastgroup, match.group(), match.start()) for match in _WORD.finditer(text)]
         self.unread = [_Word("end", "", len(text)), *reversed(words)]
         self.nesting = 0
@@ -51,26 +62,28 @@ class _Parser:
             self.fail(self.next, f"expected the end, found {self.next}")
         return formula
 
-    def expression(self, level: int = 0) -> Formula:
-        if level == len(_INFIX_LEVELS):
-            return self.term()
-        formula = self.expression(level + 1)
-        while self.next.text in _INFIX_LEVELS[level]:
+    def expression(self, tightness: int = 0) -> Formula:
+        formula, compared = self.term(), False
+        while self.next.text in _INFIX and _INFIX[self.next.text][1] >= tightness:
             sign = self.unread.pop()
-            operator = OPERATORS[_INFIX_LEVELS[level][sign.text]]
-            formula = self.checked(sign, Call(operator, (formula, self.expression(level + 1))))
+            if compared and sign.text in _COMPARISONS:
+                self.fail(sign, "comparisons can't be chained; join them with &")
+            name, own = _INFIX[sign.text]
+            compared = sign.text in _COMPARISONS
+            formula = self.checked(sign, Call(OPERATORS[name], (formula, self.expression(own + 1))))
         return formula
 
     def term(self) -> Formula:
         word = self.unread.pop()
-        if word.kind == "field":
-            return Field(word.text[1:].lower())
-        if word.kind == "number":
-            return self.constant(word)
         self.nesting += 1
-        if self.nesting > MAX_DEPTH + 1:  # a negative number is a level here, but not in the tree
+        if self.nesting > MAX_DEPTH + 2:  # a leaf and its minus sign are levels here, but not in the tree
             self.fail(word, f"it nests more than {MAX_DEPTH} levels deep")
-        formula = self.compound(word)
+        if word.kind == "field":
+            formula: Formula = Field(word.text[1:].lower())
+        else:
+            formula = self.constant(word) if word.kind == "number" else self.compound(word)
+        if self.next.text in ("**", "^"):
+            formula = self.checked(self.unread.pop(), Call(OPERATORS["Pow"], (formula, self.term())))
         self.nesting -= 1
         return formula
 
@@ -80,6 +93,8 @@ class _Parser:
             if isinstance(operand, Constant):
                 return Constant(0.0 - operand.value)
             return self.checked(word, Call(OPERATORS["Mul"], (operand, Constant(-1.0))))
+        if word.text == "+":
+            return self.term()
         if word.text == "(" or word.text.lower() == "constant":
             if word.text != "(":
                 self.expect("(", "as in Constant(0.5)")
@@ -88,8 +103,11 @@ class _Parser:
             return inner
         if word.kind != "name":
             self.fail(word, f"expected a field, number or operator, found {word}")
-        if word.text.lower() in _BY_LOWER_NAME:
-            return self.call(word, _BY_LOWER_NAME[word.text.lower()])
+        name = word.text.lower()
+        if name in self.dialect.refusals:
+            self.untranslatable(word, self.dialect.refusals[name])
+        if (ours := self.dialect.spellings.get(name, name).lower()) in _BY_LOWER_NAME:
+            return self.call(word, _BY_LOWER_NAME[ours])
         if self.next.text != "(":
             self.fail(word, f"a field starts with $, as in ${word.text.lower()}; in a shell, use single quotes")
         self.fail(word, f"unknown operator {word.text}{did_you_mean(word.text, OPERATORS)}")
@@ -97,15 +115,29 @@ class _Parser:
     def call(self, name: _Word, operator: Operator) -> Formula:
         usage = f"as in {operator.usage}"
         operands = []
-        for opener in "(,"[: operator.arity]:
+        for opener in "(,,"[: operator.arity]:
             self.expect(opener, usage)
             operands.append(self.expression())
-        days = 0
+        days, level = 0, 0.0
         if operator.takes_days:
             self.expect(",", usage)
             days = self.days(operator)
-        self.expect(")", usage)
-        return self.checked(name, Call(operator, tuple(operands), days))
+        if operator.takes_level:
+            self.expect(",", usage)
+            level = self.level()
+        self.expect(")", usage + "; a rank over time is TsRank here, or name the dialect" * (operator.name == "Rank"))
+        translation = self.dialect.translations.get(name.text.lower())
+        call = translation(operands[0], days) if translation else Call(operator, tuple(operands), days, level)
+        return self.untranslatable(name, call) if isinstance(call, str) else self.checked(name, call)
+
+    def level(self) -> float:
+        word = self.unread.pop()
+        if word.kind != "number" or (level := self.constant(word).value) > 1:
+            self.fail(word, f"expected a quantile from 0 to 1, found {word}")
+        return level
+
+    def untranslatable(self, word: _Word, reason: str) -> NoReturn:
+        self.fail(word, f"{self.dialect_name}'s {word.text} can't be translated: {reason}")
 
     def days(self, operator: Operator) -> int:
         word = self.unread.pop()
@@ -125,9 +157,11 @@ class _Parser:
             self.fail(word, "the number is too large for float32")
         return Constant(float(word.text))
 
-    def checked(self, word: _Word, call: Call) -> Call:
+    def checked(self, word: _Word, call: Formula) -> Formula:
         if call.depth > MAX_DEPTH:
             self.fail(word, f"it nests more than {MAX_DEPTH} levels deep")
+        if len(str(call)) > MAX_CHARACTERS:  # or it could be saved, but not read again
+            self.fail(word, f"in full it has over {MAX_CHARACTERS:,} characters, which is the limit")
         if call.lookback > MAX_LOOKBACK:
             self.fail(word, f"its look-back is {call.lookback:,} days, and the limit is {MAX_LOOKBACK:,}")
         return call

@@ -11,6 +11,7 @@ from alphaloom.runtime.errors import InputError
 @dataclass(frozen=True)
 class Days:
     count: int
+    level: float = 0.0  # a quantile's
 
     def __str__(self) -> str:
         return f"{self.count}d"
@@ -23,7 +24,7 @@ def to_tokens(formula: Formula) -> list[Token]:
     if not isinstance(formula, Call):
         return [formula]
     tokens = [token for operand in formula.operands for token in to_tokens(operand)]
-    window: list[Token] = [Days(formula.days)] if formula.operator.takes_days else []
+    window: list[Token] = [Days(formula.days, formula.level)] if formula.operator.takes_days else []
     return [*tokens, *window, formula.operator]
 
 
@@ -37,7 +38,9 @@ def from_tokens(tokens: Iterable[Token]) -> Formula:
             if len(stack) < token.arity:
                 raise InputError(f"{token.usage} lacks an operand")
             operands = tuple(stack[-token.arity :])
-            stack[-token.arity :] = [Call(token, operands, window.count if window else 0)]
+            stack[-token.arity :] = [
+                Call(token, operands, window.count, window.level) if window else Call(token, operands)
+            ]
             window = None
         elif isinstance(token, Days):
             window = token

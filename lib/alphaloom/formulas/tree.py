@@ -8,6 +8,8 @@ from functools import cached_property
 from alphaloom.formulas.operators import Operator
 from alphaloom.market.panel import FIELD_POWERS
 
+_GUARD = 1e-12
+
 
 @dataclass(frozen=True)
 class Field:
@@ -46,6 +48,7 @@ class Call:
     operator: Operator
     operands: tuple[Formula, ...]
     days: int = 0
+    level: float = 0.0
 
     def __str__(self) -> str:
         return self.text
@@ -56,6 +59,7 @@ class Call:
     @cached_property
     def text(self) -> str:
         window = [f"{self.days}d"] if self.operator.takes_days else []
+        window += [repr(self.level)] * self.operator.takes_level
         return f"{self.operator.name}({','.join([*map(str, self.operands), *window])})"
 
     @cached_property
@@ -75,6 +79,12 @@ class Call:
     def power(self) -> int | None:
         """0 if the value ignores each stock's price level; see `operators.PowerRule`."""
         powers = [operand.power for operand in self.operands]
+        # Zero, or a guard against dividing by it, is the same on any scale.
+        zeros = [isinstance(operand, Constant) and abs(operand.value) <= _GUARD for operand in self.operands]
+        if any(zeros) and not all(zeros):
+            other = [power for power, zero in zip(powers, zeros, strict=True) if not zero][-1]
+            adapts = self.operator.name not in ("Mul", "Div")
+            powers = [other if zero and adapts else power for power, zero in zip(powers, zeros, strict=True)]
         return None if None in powers else self.operator.power(*powers)
 
 
@@ -88,4 +98,4 @@ def canonical(formula: Formula) -> Formula:
     operands = [canonical(operand) for operand in formula.operands]
     if formula.operator.commutes:
         operands.sort(key=lambda operand: (isinstance(operand, Constant), str(operand)))
-    return Call(formula.operator, tuple(operands), formula.days)
+    return Call(formula.operator, tuple(operands), formula.days, formula.level)

@@ -6,10 +6,11 @@ from alphaloom.runtime.compiled import Floats, kernel
 
 
 @kernel
-def median(x: Floats, d: int, out: Floats) -> None:
+def quantile(x: Floats, d: int, level: float, out: Floats) -> None:
     """Keeps each stock's window sorted, missing values as +inf, and updates it without branches."""
     stocks = out.shape[1]
-    last = np.float32(np.inf)
+    last, below = np.float32(np.inf), int(level * (d - 1) + 1e-9)
+    share, above_it = max(0.0, level * (d - 1) - below), min(below + 1, d - 1)
     window = np.full((d + 1, stocks), last)
     leaving, entering = np.full(stocks, last), np.empty(stocks, np.float32)
     for t in range(x.shape[0]):
@@ -26,8 +27,8 @@ def median(x: Floats, d: int, out: Floats) -> None:
                 entering[s] = kept if kept > carried else carried
         if t >= d - 1:
             for s in range(stocks):
-                middle = 0.5 * (np.float64(window[(d - 1) // 2, s]) + window[d // 2, s])
-                out[t - d + 1, s] = middle if window[d - 1, s] < last else np.nan
+                between = (1 - share) * window[below, s] + share * window[above_it, s]
+                out[t - d + 1, s] = between if window[d - 1, s] < last else np.nan
 
 
 @kernel

@@ -11,13 +11,7 @@ exactly the windows that hold it, and moments taken about the pivot don't cancel
 
 import numpy as np
 
-from alphaloom.runtime.compiled import Floats, kernel
-
-
-@kernel
-def _finite(value: float) -> np.float32:
-    rounded = np.float32(value)
-    return rounded + (rounded - rounded)  # inf - inf is NaN
+from alphaloom.runtime.compiled import Floats, kernel, rounded
 
 
 @kernel
@@ -35,7 +29,7 @@ def decayed_sum(x: Floats, d: int, decay: float, scale: float, out: Floats) -> N
         for i in range(min(d, days - first)):
             for s in range(stocks):
                 newer[s] = decay * newer[s] + x[pivot + i, s]
-                out[first + i, s] = _finite(scale * (newer[s] + fade * older[i, s]))
+                out[first + i, s] = rounded(scale * (newer[s] + fade * older[i, s]))
             fade *= decay
 
 
@@ -108,7 +102,7 @@ def variance(x: Floats, d: int, root: bool, out: Floats) -> None:
             for s in range(stocks):
                 total = sums[newer, 0, s] + sums[i, 0, s]
                 value = scale * (d * (sums[newer, 1, s] + sums[i, 1, s]) - total * total)
-                out[first + i, s] = _finite(np.sqrt(value) if root else value)
+                out[first + i, s] = rounded(np.sqrt(value) if root else value)
 
 
 @kernel
@@ -141,11 +135,4 @@ def covariance(x: Floats, y: Floats, d: int, normalise: bool, out: Floats) -> No
                 spread_x = d * (xs[newer, 1, s] + xs[i, 1, s]) - sum_x * sum_x
                 spread_y = d * (ys[newer, 1, s] + ys[i, 1, s]) - sum_y * sum_y
                 value = joint / np.sqrt(spread_x * spread_y) if normalise else scale * joint
-                out[first + i, s] = _finite(value)
-
-
-@kernel
-def blank_infinite(values: Floats) -> None:
-    flat = values.reshape(-1)
-    for cell in range(flat.size):
-        flat[cell] = _finite(flat[cell])
+                out[first + i, s] = rounded(value)

@@ -11,6 +11,7 @@ from alphaloom.methods import Fit, fit_method, load_model
 from alphaloom.methods.assessment import assess
 from alphaloom.methods.harness import Harness
 from alphaloom.methods.identity import fit_key
+from alphaloom.methods.pool.start import with_start_inline
 from alphaloom.params import Params
 from alphaloom.project.workspace import Workspace
 from alphaloom.runtime import layout
@@ -54,6 +55,7 @@ def fit_into(folder: Path, method: str, dataset: Dataset, params: Params) -> Non
 def _fitted(method: str, dataset: Dataset, params: Params) -> Iterator[Fit]:
     """The checkpoint is kept until the block has stored the results."""
     say(f"Fitting {method} on {dataset}")
+    params = with_start_inline(params)
     harness = Harness(layout.CHECKPOINTS / fit_key(method, params, dataset.content_hash()), layout.ENCODER)
     started = time.perf_counter()
     fit = fit_method(method, dataset, params, harness)

@@ -9,6 +9,7 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 COLOURS = ("#1f5fa8", "#d9730d", "#1b8a6b", "#a23b8f", "#b8a000", "#c03a3a", "#3aa6c9", "#6b4f2a")
 GREY = "#8a929c"
@@ -18,7 +19,7 @@ _STYLE: Any = {
     "text.parse_math": False,
     "font.family": "sans-serif",
     "font.size": 9,
-    "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#c5cad1",

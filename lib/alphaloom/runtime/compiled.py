@@ -11,6 +11,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Floats = NDArray[Any]  # float32 cells and float64 sums mix freely
 Flags = NDArray[np.bool_]
 Integers = NDArray[np.integer[Any]]
+ZERO: Any = np.float32(0)  # choosing between float32 values before widening them vectorises better
 
 
 def kernel(function: Function) -> Function:
@@ -20,3 +21,10 @@ def kernel(function: Function) -> Function:
 def summing_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered, so that they vectorise. NaN keeps its meaning."""
     return numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})(function)
+
+
+@kernel
+def rounded(value: float) -> np.float32:
+    """To float32, with NaN for whatever isn't finite there."""
+    single = np.float32(value)
+    return single + (single - single)  # inf - inf is NaN

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -13,6 +14,8 @@ from alphaloom.runtime.errors import InputError, first_line
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_RUNS_IN_A_SPREADSHEET = re.compile(r"[=+@\t\r]|-(?![\d.]+$)")
 
 
 @contextmanager
@@ -104,7 +107,7 @@ def require_version(path: Path, found: int, known: int) -> None:
 
 
 def _inert(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+    return f"'{cell}" if isinstance(cell, str) and _RUNS_IN_A_SPREADSHEET.match(cell) else cell
 
 
 def _plain(value: Any, digits: int | None = None) -> Any:

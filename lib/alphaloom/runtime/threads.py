@@ -1,6 +1,7 @@
 """One pool of threads for the compiled kernels, which release the GIL."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -27,9 +28,29 @@ def core_count() -> int:
 
 
 def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    if thread_count() == 1 or len(items) < 2:
-        return [function(item) for item in items]
-    return list(_pool(thread_count(), os.getpid()).map(function, items))
+    """The caller works too, which spares short jobs a hand-over."""
+    results: dict[int, Result] = {}
+    waiting = deque(enumerate(items))
+
+    def work() -> None:
+        try:
+            while True:
+                try:
+                    number, item = waiting.popleft()
+                except IndexError:
+                    return
+                results[number] = function(item)
+        finally:
+            waiting.clear()  # after an error, the others stop too
+
+    helpers = [_pool(thread_count(), os.getpid()).submit(work) for _ in range(min(thread_count(), len(items)) - 1)]
+    try:
+        work()
+    finally:
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    return [results[number] for number in range(len(items))]
 
 
 @cache

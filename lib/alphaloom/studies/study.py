@@ -15,6 +15,7 @@ from alphaloom.evaluation.ic import summarise
 from alphaloom.market import Dataset, Split, forward_returns
 from alphaloom.market.splits import resolve_split
 from alphaloom.methods.neural.inputs import with_features
+from alphaloom.methods.pool.start import with_start_inline
 from alphaloom.params import Params, SplitParams
 from alphaloom.runtime.errors import InputError
 from alphaloom.sources import load_panel
@@ -103,7 +104,7 @@ def run_study(plan: Plan, runner: Runner) -> Study:
     jobs = []
     for run in plan.runs:
         universe = universes[run.universe]
-        jobs.append((universe.panel, Job(str(run), run.fits, run.params, *universe.fold(run.split))))
+        jobs.append((universe.panel, Job(str(run), run.fits, with_start_inline(run.params), *universe.fold(run.split))))
     finished, failed, rows = [], {}, []
     for run, outcome in zip(plan.runs, runner.run(jobs), strict=True):
         row = {axis: getattr(run, axis) for axis in AXES}

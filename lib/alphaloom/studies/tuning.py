@@ -18,6 +18,7 @@ from alphaloom.backtest import run_backtest
 from alphaloom.evaluation import Signal, daily_ic
 from alphaloom.market import Dataset, Split
 from alphaloom.methods import METHODS, Fit
+from alphaloom.methods.pool.start import with_start_inline
 from alphaloom.params import BacktestParams, Params, with_overrides
 from alphaloom.params.space import search_space
 from alphaloom.runtime.errors import InputError
@@ -142,7 +143,7 @@ class Tuner:
         params = with_overrides(self.params, settings | {"seed": seed, "label": dict(self.dataset.label)})
         title = ", ".join([self.method, *(f"{key}={value}" for key, value in settings.items()), f"seed {seed}"])
         anchors = self.dataset.anchors if fold == self.dataset.split else None
-        return Job(title, self.method, params, fold, self.data_hash, anchors, referee)
+        return Job(title, self.method, with_start_inline(params), fold, self.data_hash, anchors, referee)
 
     def _daily(self, signals: Sequence[Signal]) -> pd.DataFrame:
         by_seed: dict[int, list[pd.Series]] = {}

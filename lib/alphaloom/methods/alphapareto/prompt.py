@@ -43,4 +43,4 @@ def briefing(fields: Iterable[str]) -> str:
 
 def describe_pool(formulas: Sequence[Formula], weights: Floats) -> str:
     members = sorted(zip(weights, formulas, strict=True), key=lambda member: -abs(member[0]))
-    return "".join(f"{weight:+.3f} {formula}\n" for weight, formula in members) or "(empty)\n"
+    return "".join(f"{weight:+.3f} {formula}\n" for weight, formula in members if weight) or "(empty)\n"

@@ -19,7 +19,8 @@ class StockAttention(nn.Module):
     def forward(self, states: Tensor) -> Tensor:
         values = self.value(states).T[None, :, :, None]
         query, key = (
-            layer(states).unflatten(1, (values.shape[1], -1)).transpose(0, 1)[None].contiguous() for layer in (self.query, self.key)
+            layer(states).unflatten(1, (values.shape[1], -1)).transpose(0, 1)[None].contiguous()
+            for layer in (self.query, self.key)
         )
         # The fused kernel never holds a stocks x stocks matrix, but it wants values as wide as the keys.
         values = functional.pad(values, (0, key.shape[-1] - 1)).contiguous()

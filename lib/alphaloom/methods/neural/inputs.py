@@ -28,10 +28,7 @@ def features(panel: Panel, days: slice) -> Floats:
     if _CACHE in panel.derived:
         return panel.derived[_CACHE][days]
     engine = Engine(panel, FEATURE_LOOKBACK, days, all_stocks=True)
-    values = np.empty((days.stop - days.start, len(panel.symbols), len(FEATURES)), np.float32)
-    for number, formula in enumerate(FEATURES):
-        values[:, :, number] = engine.values(formula)
-    return values
+    return np.ascontiguousarray(engine.values(FEATURES).transpose(1, 2, 0))
 
 
 class Windows:

@@ -55,7 +55,7 @@ class NeuralModel:
         edges = np.append(0, universe.sum(axis=1).cumsum())
         cells = np.empty((1 + self.network.settings.alphas, edges[-1]), np.float32)
         with progress(f"scoring with {self.method}", len(universe)) as show:
-            for row in np.flatnonzero(np.diff(edges)):
+            for row in np.flatnonzero(np.diff(edges)).tolist():
                 alphas = predict_day(self.network, windows, days.start + row)
                 cells[:, edges[row] : edges[row + 1]] = np.vstack([combined(alphas), alphas])
                 show(row + 1, "")

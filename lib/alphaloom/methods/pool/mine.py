@@ -10,12 +10,14 @@ from threadpoolctl import threadpool_limits
 from alphaloom.evaluation import daily_ic, mean_of_known
 from alphaloom.evaluation.objectives import diversity_entropy, perturbation_noise, signal_objectives
 from alphaloom.formulas import Engine, Formula, Grammar, parse, to_tokens
+from alphaloom.formulas.lists import named_formulas
 from alphaloom.market import Dataset
 from alphaloom.methods.harness import State
 from alphaloom.methods.interface import Fit
 from alphaloom.methods.pool.model import PoolModel, combine
 from alphaloom.methods.pool.pool import Outcome, Pool
 from alphaloom.methods.pool.space import AlphaSpace
+from alphaloom.methods.pool.start import with_start_inline
 from alphaloom.methods.pool.tidying import tidy
 from alphaloom.params import Params
 from alphaloom.runtime.compiled import Floats
@@ -34,8 +36,14 @@ class Mine:
         if "vwap" not in panel.fields:
             say("The data has no vwap, so the search runs without $vwap.")
         self.grammar = Grammar(self.settings.grammar, panel.fields, self.settings.max_tokens, lookback)
+        start = [
+            formula for _, formula in named_formulas(with_start_inline(params).discover.start, fields=panel.fields)
+        ]
+        lookback = max([lookback, *(formula.lookback for formula in start)])
         self.space = AlphaSpace(dataset, "train", lookback)
-        self.pool = Pool(self.space, self.settings.pool_size, self.settings.l1)
+        self.pool = Pool(self.space, self.settings.pool_size, self.settings.l1, start)
+        if unused := [formula for formula in start if formula not in self.pool.pinned]:
+            say(f"{len(unused)} of your formulas are left out as constant, sparse or copies; the first is {unused[0]}.")
         self.steps = 0
         self.curve: list[dict[str, float]] = []
         self._validation = Engine(panel, lookback, dataset.labelled_days("valid"))
@@ -76,7 +84,7 @@ class Mine:
             figures = signal_objectives(signal, self.space.universe, self._noise)
             figures |= {
                 "ic": mean_of_known(daily_ic(signal, self.space.labels)),
-                "dh": diversity_entropy(self.pool.gram),
+                "dh": diversity_entropy(self.pool.gram[np.ix_(*[self.pool.weights != 0] * 2)]),
             }
             self._objectives = (self.pool.changes, np.nan_to_num([figures[name] for name in OBJECTIVES]))
         return self._objectives[1]
@@ -119,14 +127,16 @@ class Mine:
         """The best checkpoint, with its formulas tidied and heaviest first."""
         _, best_step, formulas = self._best
         pool = self.pool
-        pool.refill([tidy(formula, self.space) for formula in formulas])
-        if not pool.formulas:
+        pool.refill(
+            [formula if formula in pool.pinned else tidy(formula, self.space) for formula in formulas or pool.pinned]
+        )
+        if not pool.weights.any():
             raise InputError(
                 f"none of the {len(self.pool.offered):,} formulas tried earned a weight: "
                 "raise discover.steps, lower discover.l1, or give it more stocks and days"
             )
-        order = np.argsort(-np.abs(pool.weights), kind="stable")
-        needs_levels = any(formula.power != 0 for formula in pool.formulas)
+        order = np.argsort(-np.abs(pool.weights), kind="stable")[: np.count_nonzero(pool.weights)]
+        needs_levels = any(pool.formulas[member].power != 0 for member in order)
         model = PoolModel(
             tuple(pool.formulas[member] for member in order),
             tuple(pool.weights[order].tolist()),

@@ -10,11 +10,14 @@ import numpy as np
 from alphaloom.evaluation import Signal
 from alphaloom.evaluation.objectives import alpha_covariance, diversity_entropy
 from alphaloom.formulas import Engine, Formula, parse
+from alphaloom.formulas.engine import Slab
 from alphaloom.market import Dataset, Panel
 from alphaloom.market.cross_section import zscore
 from alphaloom.market.levels import Anchors
 from alphaloom.runtime.compiled import Floats
-from alphaloom.runtime.files import read_json, reading, write_json
+from alphaloom.runtime.errors import InputError
+from alphaloom.runtime.files import read_json, reading, require_version, write_json
+from alphaloom.runtime.threads import parallel_map
 
 FORMAT_VERSION = 1
 
@@ -40,8 +43,7 @@ class PoolModel:
         return max(formula.lookback for formula in self.formulas)
 
     def alphas(self, panel: Panel, days: slice) -> list[Floats]:
-        engine = self._engine(panel, days)
-        return [engine.values(formula) for formula in self.formulas]
+        return list(self._engine(panel, days).values(self.formulas))
 
     def score(self, panel: Panel, days: slice) -> Signal:
         start, stop, _ = days.indices(len(panel.dates))
@@ -70,8 +72,13 @@ class PoolModel:
     @classmethod
     def load(cls, path: Path) -> Self:
         what = "a pool saved by Alphaloom"
-        content = read_json(path, what, FORMAT_VERSION)
+        content = read_json(path, what)
+        if "exprs" in content and "format_version" not in content:
+            raise InputError(
+                f"{path} looks like AlphaGen's, whose operators differ: translate it with `alphaloom convert`"
+            )
         with reading(path, what):
+            require_version(path, content["format_version"], FORMAT_VERSION)
             formulas, weights = tuple(map(parse, content["exprs"])), tuple(map(float, content["weights"]))
             if not formulas or len(formulas) != len(weights) or not np.isfinite(weights).all():
                 raise ValueError("it needs at least one formula, and one finite weight for each")
@@ -84,8 +91,14 @@ class PoolModel:
 
 def combine(formulas: Sequence[Formula], weights: Sequence[float] | Floats, engine: Engine) -> Floats:
     """Eq. 1: the weighted sum of each day's z-scores, a missing value counting as 0."""
-    universe = engine.panel.universe[engine.days]
-    total = np.where(universe, np.float32(0), np.float32("nan"))
-    for formula, weight in zip(formulas, weights, strict=True):
-        total += np.float32(weight) * zscore(engine.values(formula), universe)
-    return total
+    weighted = [(formula, weight) for formula, weight in zip(formulas, weights, strict=True) if weight]
+    program, scores = engine.program([formula for formula, _ in weighted]), np.empty(engine.shape, np.float32)
+
+    def fill(slab: Slab) -> None:
+        total = np.zeros(slab.shape, np.float32)
+        for number, values in slab.run(program):
+            total += np.float32(weighted[number][1]) * zscore(values, slab.universe)
+        slab.place(total, slab.universe, scores[engine.rows(slab)])
+
+    parallel_map(fill, engine.slabs)
+    return scores

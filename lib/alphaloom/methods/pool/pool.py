@@ -11,7 +11,7 @@ from alphaloom.methods.harness import State
 from alphaloom.methods.pool.lasso import lasso_loss, solve_lasso
 from alphaloom.methods.pool.space import AlphaSpace
 from alphaloom.methods.pool.tidying import cancels_out
-from alphaloom.runtime.compiled import Floats
+from alphaloom.runtime.compiled import Floats, Integers
 
 MIN_COVERAGE = 0.5
 DUPLICATE_CORRELATION = 0.99
@@ -35,8 +35,10 @@ class Outcome:
 
 
 class Pool:
-    def __init__(self, space: AlphaSpace, capacity: int, l1: float) -> None:
-        self.space, self.capacity, self.l1 = space, capacity, l1
+    """The usable formulas of `start` keep the first seats whatever their weights, and `capacity` is on top of them."""
+
+    def __init__(self, space: AlphaSpace, capacity: int, l1: float, start: Sequence[Formula] = ()) -> None:
+        self.space, self.l1 = space, l1
         self.formulas: list[Formula] = []
         self.weights: Floats = np.empty(0)
         self.gram: Floats = np.empty((0, 0))
@@ -46,10 +48,14 @@ class Pool:
         self.offered: dict[Formula, int] = {}
         self._unusable: set[Formula] = set()
         self._inverse: Floats = np.empty((0, 0))
-        self._vectors = np.empty((1 + capacity, space.size), np.float32)  # the label, then the members
+        self._vectors = np.empty((1 + len(start) + capacity, space.size), np.float32)  # the label, then the members
         self._vectors[0] = space.label
         batch = int(np.clip(_BATCH_BYTES // (4 * space.size), 1, _BATCH))
         self._candidates = np.empty((batch, space.size), np.float32)
+        self.pinned = self._usable(start)
+        self.capacity = len(self.pinned) + capacity
+        if self.pinned:
+            self.refill(self.pinned)
 
     def signal(self) -> Floats:
         """The weighted sum of the members' z-scores on the training days, each day up to its scale."""
@@ -84,6 +90,18 @@ class Pool:
             self.offered[formula := parse(text)] = at
             if unusable:
                 self._unusable.add(formula)
+
+    def _usable(self, formulas: Sequence[Formula]) -> list[Formula]:
+        rows = self._vectors[1 : 1 + len(formulas)]
+        coverage, squares, dots = self.space.measure(formulas, rows, rows)
+        kept: list[int] = []
+        for row in np.flatnonzero(coverage >= MIN_COVERAGE).tolist():
+            if not (np.abs(dots[row, kept]) > DUPLICATE_CORRELATION * np.sqrt(squares[row] * squares[kept])).any():
+                kept.append(row)
+        return [formulas[row] for row in kept]
+
+    def _with_a_seat(self, weights: Floats) -> Integers:
+        return np.flatnonzero((weights != 0) | (np.arange(len(weights)) < len(self.pinned)))
 
     def _offer_batch(self, formulas: Sequence[Formula]) -> Iterator[Outcome]:
         longest = self.space.engine.lookback
@@ -132,10 +150,11 @@ class Pool:
         gram = np.block([[self.gram, dots[1:, None]], [dots[1:], square]])
         target = np.append(self.target, dots[0])
         weights = solve_lasso(gram, target, self.l1, np.append(self.weights, 0.0))
-        kept = np.flatnonzero(weights)
+        kept = self._with_a_seat(weights)
         if len(kept) > self.capacity:
             # w^2 / inverse(C)_ii is what the fit loses without member i, once the others make up for it.
-            kept = np.delete(kept, np.argmin(weights**2 / _inverse(gram).diagonal()))
+            losses = weights**2 / _inverse(gram).diagonal()
+            kept = np.delete(kept, len(self.pinned) + np.argmin(losses[len(self.pinned) :]))
             if newcomer not in kept:
                 return None
             refitted = solve_lasso(gram[np.ix_(kept, kept)], target[kept], self.l1, weights[kept])
@@ -153,8 +172,8 @@ class Pool:
     def _seat(
         self, formulas: list[Formula], vectors: list[Floats], weights: Floats, gram: Floats, target: Floats
     ) -> list[int]:
-        """Keep those that have a weight."""
-        order = _seating(np.flatnonzero(weights).tolist())
+        """Keep those that are pinned or have a weight."""
+        order = _seating(self._with_a_seat(weights).tolist())
         for seat, member in enumerate(order):
             if not np.may_share_memory(self._vectors[1 + seat], vectors[member]):
                 self._vectors[1 + seat] = vectors[member]

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from alphaloom.formulas import Engine, Formula
+from alphaloom.formulas.program import Program
 from alphaloom.market import Dataset
 from alphaloom.market.cross_section import write_zscores
 from alphaloom.runtime.compiled import Floats
@@ -35,7 +36,7 @@ class AlphaSpace:
         self.size = int(edges[-1])
         self.label = np.empty(self.size, np.float32)
         for number, slab in enumerate(self.engine.slabs):
-            self._write(number, np.array(self.labels[self.engine.rows(slab), slab.columns], order="C"), self.label)
+            self._write(number, slab.take(self.labels[self.engine.rows(slab)]), self.label)
         labelled = np.flatnonzero(self.label)
         if not len(labelled):
             raise InputError(f"no day of split.{window} has two stocks with different labels, so nothing can be ranked")
@@ -49,8 +50,7 @@ class AlphaSpace:
         Returns their coverage of the member-days, their squared lengths, and their dot products
         with the rows of `against`. Each slab is taken through all of that while it is in cache.
         """
-        self.engine.check(formulas)
-        task = partial(self._measure_slab, formulas, against, out[: len(formulas)], price_scale)
+        task = partial(self._measure_slab, self.engine.program(formulas), against, out[: len(formulas)], price_scale)
         covered, squares, dots = (
             np.array(parts, np.float64).sum(axis=0)
             for parts in zip(*parallel_map(task, range(len(self._parts))), strict=True)
@@ -79,19 +79,19 @@ class AlphaSpace:
 
     def grid(self, vector: Floats) -> Floats:
         """Back to days x stocks, each day up to its scale."""
-        grid = self.engine.blank_grid()
+        grid = np.empty(self.engine.shape, np.float32)
         for slab, part in zip(self.engine.slabs, self._parts, strict=True):
-            self.engine.place(slab, np.where(slab.universe, vector[part].reshape(slab.shape), np.float32("nan")), grid)
+            slab.place(vector[part].reshape(slab.shape), slab.universe, grid[self.engine.rows(slab)])
         return grid
 
     def _measure_slab(
-        self, formulas: Sequence[Formula], against: Floats, out: Floats, price_scale: float, number: int
-    ) -> tuple[list[int], list[float], Floats]:
+        self, program: Program, against: Floats, out: Floats, price_scale: float, number: int
+    ) -> tuple[Floats, Floats, Floats]:
         slab, part = self.engine.slabs[number], self._parts[number]
-        covered, squares = [], []
-        for formula, vector in zip(formulas, out, strict=True):
-            covered.append(self._write(number, slab.values(formula, price_scale), vector))
-            squares.append(vector[part] @ vector[part])
+        covered, squares = np.zeros((2, len(out)))
+        for row, values in slab.run(program, price_scale=price_scale):
+            covered[row] = self._write(number, values, out[row])
+            squares[row] = out[row, part] @ out[row, part]
         return covered, squares, out[:, part] @ against[:, part].T
 
     def _write(self, number: int, values: Floats, vector: Floats) -> int:
