@@ -15,7 +15,7 @@ SEARCHES = {
 }
 
 
-def main(formulas: int = 6000, seeds: int = 3, threads: int | None = None) -> None:
+def main(formulas: int = 4000, seeds: int = 3, threads: int | None = None) -> None:
     limit_threads(threads)
     dataset = csi300().without_test()
     budget = {"discover.formulas": formulas, "discover.steps": 40 * formulas, "discover.encoder": "none"}

@@ -1,0 +1,102 @@
+"""Our backtest beside Qlib's on CSI300: its speed, and where the daily values part and why.
+
+Both get the same prices, limits, costs and lots. First our account follows Qlib's own order plan,
+which should give its values. Then our rules replace Qlib's one at a time.
+"""
+
+import tempfile
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import typer
+
+from alphaloom.backtest import run_backtest
+from alphaloom.backtest.account import Account, Wish
+from alphaloom.backtest.exchange import Exchange
+from alphaloom.evaluation import Signal
+from alphaloom.formulas import parse
+from alphaloom.market import Panel
+from alphaloom.methods.pool import PoolModel
+from alphaloom.params import BacktestParams
+from alphaloom.runtime.compiled import Floats
+from alphaloom.runtime.console import print_table
+from benchmarks.markets import csi300
+from benchmarks.qlib_store import run_qlib, write_store
+from benchmarks.timing import race
+
+POOL = PoolModel((parse("$close / Mean($close,20d)"), parse("Corr($close,$volume,20d)")), (-1.0, -1.0))
+PARAMS = BacktestParams(rebalance=1, stamp_duty=False, max_volume_share=None, delist_after=10_000)
+RULES = (
+    "STAR lots are 200 and then 1",
+    "a blocked sale keeps its slot",
+    "a blocked purchase gives way to the next",
+    "a holding with no score is sold, and a suspended one uses no swap",
+)
+
+
+def qlibs_plan(exchange: Exchange, scores: Floats, our_rules: Collection[str]) -> Floats:
+    """Daily values under Qlib's TopkDropoutStrategy, with some of its rules replaced."""
+    account, values = Account(exchange, PARAMS.capital), [PARAMS.capital]
+    for day in range(1, len(scores)):
+        account.advance(day)
+        score, held = scores[day - 1], account.held
+        ranked = np.argsort(-score, kind="stable")
+        outsiders = ranked[~np.isin(ranked, held) & ~np.isnan(score[ranked])]
+        candidates = outsiders[: max(0, PARAMS.drop + PARAMS.stocks - len(held))]
+        worst = ranked[np.isin(ranked, [*held, *candidates])][-PARAMS.drop :]
+        sales = np.intersect1d(worst, held)
+        account.follow(Wish(np.where(np.isin(np.arange(len(score)), sales), 0, np.nan)))
+        count = PARAMS.stocks - (len(account.held) if RULES[1] in our_rules else len(held) - len(sales))
+        if RULES[2] in our_rules:
+            account.follow(Wish(np.full(len(score), np.nan), outsiders, len(account.held) + count))
+        elif count > 0:
+            purchases, weights = candidates[:count], np.full(len(score), np.nan)
+            weights[purchases] = account.cash / len(purchases) / (1 + exchange.commission) / account.value
+            account.follow(Wish(weights))
+        values.append(account.value)
+    return np.array(values)
+
+
+def run_theirs(panel: Panel, signal: Signal, days: slice) -> tuple[Floats, float]:
+    whole = Exchange(panel, slice(0, len(panel.dates)), "cn", PARAMS)
+    close = panel.fields["close"]
+    fields = {"close": close, "factor": close / whole.price, "volume": panel.fields["volume"], "change": close * 0}
+    fee = {"open_cost": 0.0015, "close_cost": 0.0015, "min_cost": 5, "deal_price": "close"}
+    strategy = {"topk": 50, "n_drop": 5, "risk_degree": 1 / 1.0015, "forbid_all_trade_at_limit": False}
+    dates = {"first": str(panel.dates[days.start + 1]), "last": str(panel.dates[days.stop - 1])}
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        write_store(folder / "store", panel, fields | {"limit_up": whole.limit_up, "limit_down": whole.limit_down})
+        signal.frame.to_parquet(folder / "signal.parquet")
+        seconds = run_qlib(
+            "backtest", folder, {"strategy": strategy, "exchange": fee, "capital": PARAMS.capital, **dates}
+        )
+        return np.append(PARAMS.capital, pd.read_parquet(folder / "qlib_values.parquet")["account"]), seconds
+
+
+def main(first: str = "2022-07-01", last: str = "2025-06-30") -> None:
+    panel = csi300().panel
+    days = panel.days_between(first, last)
+    signal = POOL.score(panel, days)
+    theirs, their_seconds = run_theirs(panel, signal, days)
+    ours = run_backtest(signal, panel, PARAMS, "cn", window=(first, last)).daily["value"].to_numpy()
+    our_seconds = race({"ours": lambda: run_backtest(signal, panel, PARAMS, "cn", window=(first, last))}, 3)["ours"]
+    print(f"{len(ours)} days: Qlib {their_seconds:.2f} s, ours {our_seconds:.3f} s, {their_seconds / our_seconds:.0f}x")
+
+    scores, runs = signal.grid(panel, days), {}
+    for count, rule in enumerate(["Qlib's own rules", *RULES[:-1]]):
+        exchange = Exchange(panel, days, "cn", PARAMS)
+        if not count:
+            exchange.least = exchange.step = np.full(len(panel.symbols), 100.0)
+        runs[rule] = qlibs_plan(exchange, scores, RULES[:count])
+    rows = []
+    for rule, values in (runs | {f"{RULES[-1]} (our backtest)": ours}).items():
+        gaps, daily_gaps = values / theirs - 1, np.diff(np.log(values / theirs))
+        rows.append([rule, f"{np.abs(gaps).max():.1e}", f"{np.median(np.abs(daily_gaps)):.1e}", f"{gaps[-1]:+.1e}"])
+    print_table(["with", "largest gap in value", "median gap in a day's return", "final gap"], rows)
+
+
+if __name__ == "__main__":
+    typer.run(main)

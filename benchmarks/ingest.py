@@ -1,0 +1,45 @@
+"""A folder with a CSV file for each stock, through `ingest`, `validate` and `features`."""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.csv
+import typer
+
+from alphaloom.runtime.console import print_table
+from benchmarks.markets import random_bars
+from benchmarks.timing import process
+
+
+def write_files(folder: Path, stocks: int, days: int) -> None:
+    folder.mkdir()
+    for first in range(0, stocks, 500):
+        bars = random_bars(days, min(500, stocks - first), seed=first)
+        table = pa.Table.from_pandas(
+            bars.drop(columns="symbol").assign(date=bars["date"].dt.date), preserve_index=False
+        )
+        for stock in range(len(bars) // days):
+            pyarrow.csv.write_csv(table.slice(stock * days, days), folder / f"S{first + stock:04d}.csv")
+
+
+def main(stocks: list[int] | None = None, days: int = 3000, discover: int = 0) -> None:
+    """With `discover`, that many steps of discovery follow, at a pool size of 20."""
+    rows = []
+    for count in stocks or [500, 5000]:
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            write_files(folder / "bars", count, days)
+            shutil.copy("params.yaml", folder)
+            settings = ["-S", "data.path=bars", "-S", f"discover.steps={discover or 1}", "-S", "discover.pool_size=20"]
+            for stage in ("ingest", "validate", "features", *["discover"] * bool(discover)):
+                rows.append(
+                    [count, stage, *process(sys.executable, "-m", "alphaloom", stage, *settings, folder=folder)]
+                )
+    print_table(["files", "stage", "seconds", "peak GB"], rows)
+
+
+if __name__ == "__main__":
+    typer.run(main)
