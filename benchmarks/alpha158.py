@@ -40,7 +40,7 @@ def main(stocks: int = 60) -> None:
     print(f"{stocks} stocks: Qlib {their_seconds:.1f} s, ours {our_seconds:.2f} s, {their_seconds / our_seconds:.0f}x")
 
     assert texts.keys() == library.keys()
-    rows, compared, unlike_its_translation = [], 0, 0
+    rows, compared, unlike_its_translation, largest = [], 0, 0, 0.0
     for name, formula in library.items():
         ours = evaluate(formula, panel, all_stocks=True)
         other = theirs[name].to_numpy().reshape(stocks, -1).T
@@ -49,6 +49,7 @@ def main(stocks: int = 60) -> None:
         unlike_its_translation += not np.allclose(ours, translated, 1e-6, 1e-7, equal_nan=True)
         ours, other = ours[full], np.where(np.isinf(other), np.nan, other)[full]
         compared += len(ours)
+        largest = max(largest, np.nanmax(np.abs(ours - other) / np.maximum(1, np.abs(other))))
         apart = np.abs(ours - other) > 1e-5 + 1e-4 * np.abs(other)
         only_ours, only_theirs = (
             np.count_nonzero(np.isnan(a) & ~np.isnan(b)) for a, b in ((other, ours), (ours, other))
@@ -56,6 +57,7 @@ def main(stocks: int = 60) -> None:
         if apart.any() or only_ours or only_theirs:
             rows.append([name, int(apart.sum()), f"{np.nanmax(np.abs(ours - other)):.1e}", only_ours, only_theirs])
     print(f"{compared:,} values with a full window. {unlike_its_translation} formulas differ from their Qlib text.")
+    print(f"The largest gap is {largest:.1e}, relative for values over 1.")
     print_table(["feature", "values apart", "largest gap", "only ours has one", "only Qlib has one"], rows)
 
 

@@ -29,11 +29,17 @@ from benchmarks.timing import race
 POOL = PoolModel((parse("$close / Mean($close,20d)"), parse("Corr($close,$volume,20d)")), (-1.0, -1.0))
 PARAMS = BacktestParams(rebalance=1, stamp_duty=False, max_volume_share=None, delist_after=10_000)
 RULES = (
+    "lots are rounded down without a tenth of a share's grace",
     "STAR lots are 200 and then 1",
     "a blocked sale keeps its slot",
     "a blocked purchase gives way to the next",
     "a holding with no score is sold, and a suspended one uses no swap",
 )
+
+
+class GenerousExchange(Exchange):
+    def whole_lots(self, stocks: np.ndarray, shares: Floats) -> Floats:
+        return super().whole_lots(stocks, shares + 0.1)
 
 
 def qlibs_plan(exchange: Exchange, scores: Floats, our_rules: Collection[str]) -> Floats:
@@ -48,8 +54,8 @@ def qlibs_plan(exchange: Exchange, scores: Floats, our_rules: Collection[str]) -
         worst = ranked[np.isin(ranked, [*held, *candidates])][-PARAMS.drop :]
         sales = np.intersect1d(worst, held)
         account.follow(Wish(np.where(np.isin(np.arange(len(score)), sales), 0, np.nan)))
-        count = PARAMS.stocks - (len(account.held) if RULES[1] in our_rules else len(held) - len(sales))
-        if RULES[2] in our_rules:
+        count = PARAMS.stocks - (len(account.held) if RULES[2] in our_rules else len(held) - len(sales))
+        if RULES[3] in our_rules:
             account.follow(Wish(np.full(len(score), np.nan), outsiders, len(account.held) + count))
         elif count > 0:
             purchases, weights = candidates[:count], np.full(len(score), np.nan)
@@ -76,7 +82,7 @@ def run_theirs(panel: Panel, signal: Signal, days: slice) -> tuple[Floats, float
         return np.append(PARAMS.capital, pd.read_parquet(folder / "qlib_values.parquet")["account"]), seconds
 
 
-def main(first: str = "2022-07-01", last: str = "2025-06-30") -> None:
+def main(first: str = "2024-07-01", last: str = "2025-06-30") -> None:
     panel = csi300().panel
     days = panel.days_between(first, last)
     signal = POOL.score(panel, days)
@@ -87,8 +93,8 @@ def main(first: str = "2022-07-01", last: str = "2025-06-30") -> None:
 
     scores, runs = signal.grid(panel, days), {}
     for count, rule in enumerate(["Qlib's own rules", *RULES[:-1]]):
-        exchange = Exchange(panel, days, "cn", PARAMS)
-        if not count:
+        exchange = (Exchange if count else GenerousExchange)(panel, days, "cn", PARAMS)
+        if count < 2:
             exchange.least = exchange.step = np.full(len(panel.symbols), 100.0)
         runs[rule] = qlibs_plan(exchange, scores, RULES[:count])
     rows = []

@@ -1,5 +1,6 @@
 """The `alphaloom` command."""
 
+import io
 import sys
 from importlib import import_module
 
@@ -23,6 +24,8 @@ app.command("fingerprint", hidden=True)(import_module("alphaloom.stages.fingerpr
 def main() -> None:
     from alphaloom.runtime.errors import InputError
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a symbol may lie outside the locale's letters
     try:
         app(prog_name="alphaloom")
     except InputError as error:

@@ -11,7 +11,7 @@ def run(settings: Settings = None) -> None:
 
     Workspace(settings)
     screening = Screening(Market.load(layout.INGESTED, "ingest"))
-    screening.verdict(run_suite(screening.checks))
+    screening.verdict(run_suite(screening.checks, len(screening.bars)))
     screening.cleaned().save(layout.VALIDATED)
     summary = screening.summary()
     write_metrics(layout.VALIDATION, summary)

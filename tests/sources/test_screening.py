@@ -58,13 +58,13 @@ def test_a_few_bad_bars_are_set_aside_and_many_stop_the_run(column, value):
     bars = small_bars()
     bars.loc[[100, 2000], column] = value
     screening = screened(bars)
-    assert all(run_suite(screening.checks).values())
+    assert all(run_suite(screening.checks, len(screening.bars)).values())
     assert panel_from(bars).traded.sum() == panel_from(small_bars()).traded.sum() - 2
 
     bars.loc[::10, column] = value
     screening = screened(bars)
     with pytest.raises(InputError, match=r"column \w+.*; DEMO0000 on 20\d\d-"):
-        screening.verdict(run_suite(screening.checks))
+        screening.verdict(run_suite(screening.checks, len(screening.bars)))
     with pytest.raises(InputError, match="bad bars"):
         screening.verdict()
 
@@ -72,7 +72,7 @@ def test_a_few_bad_bars_are_set_aside_and_many_stop_the_run(column, value):
 def test_an_all_missing_column_is_refused():
     screening = screened(small_bars().assign(close=np.nan))
     with pytest.raises(InputError, match="column close"):
-        screening.verdict(run_suite(screening.checks))
+        screening.verdict(run_suite(screening.checks, len(screening.bars)))
 
 
 def test_the_known_false_factors_in_real_data_are_undone(real_data):

@@ -1,7 +1,9 @@
 import pandas as pd
 import pytest
 
+from alphaloom.params import DataParams
 from alphaloom.runtime.errors import InputError
+from alphaloom.sources.signals import read_scores
 from tests.builders import assert_same_panel, bars_of, panel_from
 
 BARS = bars_of({"AAA": [1010.5 + day for day in range(15)], "BBB": [20.25] * 15}, volume=1234567.0)
@@ -52,6 +54,14 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(read, spelling):
     assert_same_panel(read(SPELLINGS[spelling]()), panel_from(BARS))
 
 
+def test_numbers_as_accountants_and_asian_keyboards_write_them(tmp_path):
+    (tmp_path / "s.csv").write_text(
+        "date,symbol,score\n2020-01-01,A\0,(1.5)\n2020-01-01,B,2.5-\n2020-01-01,C,\uff13\uff0e5\n", "utf-8"
+    )
+    scores = read_scores(tmp_path / "s.csv", DataParams())
+    assert dict(zip(scores["symbol"], scores["score"], strict=True)) == {"A": -1.5, "B": -2.5, "C": 3.5}
+
+
 def test_parquet_reads_as_a_frame_does(tmp_path):
     BARS.set_index(["date", "symbol"]).to_parquet(tmp_path / "bars.parquet")
     assert_same_panel(panel_from(tmp_path / "bars.parquet"), panel_from(BARS))
@@ -78,7 +88,7 @@ def test_another_encoding_needs_the_setting(read, tmp_path):
 @pytest.mark.parametrize(
     ("text", "problem"),
     [
-        ("", "no date"),
+        ("", "is empty"),
         (BARS[:0].to_csv(index=False), "no rows"),
         (BARS.drop(columns="low").to_csv(index=False), "no low column"),
         (

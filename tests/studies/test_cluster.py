@@ -1,6 +1,7 @@
 """A real two-node Ray cluster on the loopback address."""
 
 import os
+import secrets
 import shutil
 import socket
 import subprocess
@@ -40,6 +41,7 @@ def cluster(monkeypatch):
     # Without this file a head asks the cloud's metadata service where it is, even with statistics off.
     (root / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
     monkeypatch.setenv("HOME", str(root))
+    monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps every address on loopback
     start = [

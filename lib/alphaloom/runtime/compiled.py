@@ -28,3 +28,8 @@ def rounded(value: float) -> np.float32:
     """To float32, with NaN for whatever isn't finite there."""
     single = np.float32(value)
     return single + (single - single)  # inf - inf is NaN
+
+
+def start_numba() -> Any:
+    """A process's first kernel loads the compiler's tables, even when the kernel itself is cached."""
+    return rounded(0.0)

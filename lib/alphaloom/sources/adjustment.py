@@ -28,7 +28,8 @@ def adjust(table: pd.DataFrame, options: DataParams) -> tuple[pd.DataFrame, bool
         raw_prices = factor is not None
         if factor is None:
             factor = _from_previous_close(bars, given["pre_close"]) if "pre_close" in given else np.ones(len(bars))
-        adjusts = bool(((np.abs(factor[1:] / factor[:-1] - 1) > 1e-3) & ~starts_stock(stock_codes(bars))[1:]).any())
+        steps = np.flatnonzero((factor[1:] != factor[:-1]) & ~starts_stock(stock_codes(bars))[1:])
+        adjusts = bool((np.abs(factor[steps + 1] / factor[steps] - 1) > 1e-3).any())
         if given.pop(SPLIT_VOLUME, None) is not None:
             _undo_splits_in_volume(bars, factor)
         notes = []
@@ -46,11 +47,13 @@ def adjust(table: pd.DataFrame, options: DataParams) -> tuple[pd.DataFrame, bool
 def rebased_factor(bars: pd.DataFrame) -> Floats:
     """The factor that makes each stock's first traded close 1. A vendor's level knows of later splits."""
     stock, factor, close = stock_codes(bars), bars["factor"].to_numpy(), bars["close"].to_numpy()
-    usable = np.flatnonzero((bars["volume"].to_numpy() > 0) & (factor > 0) & (close > 0) & np.isfinite(close * factor))
-    firsts = usable[starts_stock(stock[usable])]
+    usable = (bars["volume"].to_numpy() > 0) & (factor > 0) & (close > 0) & np.isfinite(close) & np.isfinite(factor)
+    candidates = np.flatnonzero(usable & (starts_stock(stock) | ~np.roll(usable, 1)))
+    firsts = candidates[starts_stock(stock[candidates])]
     base = np.ones(len(bars["symbol"].cat.categories))
     base[stock[firsts]] = close[firsts] * factor[firsts]
-    return factor / base[stock]
+    bases = base[stock]
+    return np.divide(factor, bases, out=bases)
 
 
 def _undo_splits_in_volume(bars: pd.DataFrame, factor: Floats) -> None:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from dateutil import parser as date_parser
 
 from alphaloom.market.panel import Dates
-from alphaloom.runtime.compiled import Floats, Integers
+from alphaloom.runtime.compiled import Integers
 
 _BLANKS = [
     "",
@@ -35,6 +35,7 @@ _NUMBER = {
     "comma": r"^[-+]?(([1-9]\d{0,2}(\.\d{3})+|\d+)(,\d*)?|,\d+)(e[-+]?\d+)?$|^[-+]?inf$",
 }
 _DECORATION = r"[\s\x{00A0}\x{202F}'\x{2019}$€£¥]"
+_ACCOUNTANTS_MINUS = r"^\((\d.*)\)$|^(\d.*)-$"
 _THREE_PARTS = re.compile(r"(\d{1,4})\s*[-/.年 ]\s*(\d{1,2})\s*[-/.月 ]\s*(\d{1,4})日?(?:[T ].*)?")
 _EIGHT_DIGITS = re.compile(r"(\d{4})(\d\d)(\d\d)(?:\.0|[T ].*)?")
 _SPREADSHEET_DAY = re.compile(r"([2-6]\d{4})(?:\.\d+)?")
@@ -54,9 +55,13 @@ class CellError(ValueError):
 
 def to_text(column: pa.ChunkedArray) -> pd.Categorical:
     values, codes = _distinct(column)
+    for position, value in enumerate(values):
+        if re.search(r"[\x00-\x1f]", value):
+            raise CellError(f"{value!r} has a control character in it", int((codes == position).argmax()))
     if all(value.isdigit() for value in values if value) and max(map(len, values)) == 6:
         values = [value and value.zfill(6) for value in values]  # a spreadsheet turns 000001 into 1
-    used = np.bincount(codes, minlength=len(values)) > 0
+    used = np.zeros(len(values), bool)
+    used[codes] = True
     labels = pd.Categorical([value if value and is_used else None for value, is_used in zip(values, used, strict=True)])
     return pd.Categorical.from_codes(labels.codes[codes], labels.categories)
 
@@ -113,13 +118,13 @@ def decimal_mark(columns: Mapping[str, pa.ChunkedArray]) -> str:
     return "comma" if only_comma > only_point else "point"
 
 
-def to_numbers(name: str, column: pa.ChunkedArray, mark: str) -> Floats:
+def to_numbers(name: str, column: pa.ChunkedArray, mark: str) -> pa.ChunkedArray:
     if not is_text(column):
-        return column.cast(pa.float32() if pa.types.is_float32(column.type) else pa.float64(), safe=False).to_numpy()
+        return column
     if mark == "point":
         try:
             blank = pc.equal(column, "")
-            return (pc.if_else(blank, None, column) if pc.any(blank).as_py() else column).cast(pa.float64()).to_numpy()
+            return (pc.if_else(blank, None, column) if pc.any(blank).as_py() else column).cast(pa.float64())
         except pa.ArrowInvalid:
             pass  # only files with dressed-up numbers pay for the slow way
     cells = _undecorated(column)
@@ -130,7 +135,7 @@ def to_numbers(name: str, column: pa.ChunkedArray, mark: str) -> Floats:
     if row >= 0:
         raise CellError(f"the {name} {column[row].as_py()!r} is not a number with a decimal {mark}", row)
     cells = pc.replace_substring(cells, "," if mark == "point" else ".", "")
-    return pc.replace_substring(cells, ",", ".").cast(pa.float64()).to_numpy()
+    return pc.replace_substring(cells, ",", ".").cast(pa.float64())
 
 
 def is_text(column: pa.ChunkedArray) -> bool:
@@ -138,13 +143,16 @@ def is_text(column: pa.ChunkedArray) -> bool:
 
 
 def _undecorated(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.utf8_lower(pc.replace_substring(pc.replace_substring_regex(column, _DECORATION, ""), "\u2212", "-"))
+    cells = pc.replace_substring(
+        pc.replace_substring_regex(pc.utf8_normalize(column, "NFKC"), _DECORATION, ""), "\u2212", "-"
+    )
+    return pc.utf8_lower(pc.replace_substring_regex(cells, _ACCOUNTANTS_MINUS, r"-\1\2"))
 
 
 def _distinct(column: pa.ChunkedArray) -> tuple[list[str], Integers]:
     """A dictionary column's texts, and each row's position among them. Few values repeat millions of times."""
     cells = column.unify_dictionaries().combine_chunks()
-    texts = [(text or "").strip() for text in cells.dictionary.to_pylist()]
+    texts = [(text or "").strip("\0").strip() for text in cells.dictionary.to_pylist()]
     return [*texts, ""], cells.indices.fill_null(len(texts)).to_numpy()
 
 

@@ -25,6 +25,8 @@ _YFINANCE_ROWS = {"price", "ticker"}
 
 def read_delimited(text: str, layout: Layout) -> pa.Table:
     text = text.removeprefix("\ufeff")
+    if not text or text.isspace():
+        raise CellError("it is empty")
     text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
     lines = text[:_HEAD_LETTERS].split("\n", _HEAD_LINES)[:_HEAD_LINES]
     if wide := _read_wide(text, lines, layout):

@@ -64,10 +64,9 @@ def refuse_unadjusted(bars: pd.DataFrame) -> list[str]:
     return notes
 
 
-def survivorship_note(bars: pd.DataFrame) -> list[str]:
-    """For screened bars. A real market loses a few percent of its stocks every year."""
-    day, firsts = day_numbers(bars), starts_stock(stock_codes(bars))
-    years, last_days = np.ptp(day) / 365, day[np.roll(firsts, -1)]
+def survivorship_note(stock: Integers, day: Integers) -> list[str]:
+    """For the bars that traded. A real market loses a few percent of its stocks every year."""
+    years, last_days = np.ptp(day) / 365, day[np.roll(starts_stock(stock), -1)]
     ended = np.count_nonzero(last_days < day.max() - 60)
     if years < 2 or len(last_days) * years < 100 or ended > 0.001 * years * len(last_days):
         return []

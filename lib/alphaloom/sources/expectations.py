@@ -4,35 +4,35 @@ import os
 
 os.environ["GX_ANALYTICS_ENABLED"] = "false"
 
+from collections.abc import Mapping
+
 import great_expectations as gx
-import numpy as np
 import pandas as pd
 from great_expectations.data_context.types.base import ProgressBarsConfig
 
-from alphaloom.sources.screening import Check
+from alphaloom.sources.checks import Check
 
 
-def run_suite(checks: list[Check]) -> dict[str, bool]:
+def run_suite(checks: Mapping[str, Check], rows: int) -> dict[str, bool]:
     """Whether each check holds for enough of the rows."""
     context = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
-    asset = context.data_sources.add_pandas("market").add_dataframe_asset("bars")
-    suite = gx.ExpectationSuite(name="bars", expectations=[_expectation(check) for check in checks])
-    whole = asset.add_batch_definition_whole_dataframe("all")
+    suite = gx.ExpectationSuite("bars", expectations=[_expectation(*named, rows) for named in checks.items()])
     passed = {}
     # A column at a time, which bounds its memory. It is quick only on float64 with no NaN to skip.
-    for check, expectation in zip(checks, suite.expectations, strict=True):
-        measure = np.where(np.isnan(check.measure), check.low, check.measure.astype(np.float64))
-        batch = whole.get_batch({"dataframe": pd.DataFrame({check.name: measure}, copy=False)})
-        passed[check.name] = bool(batch.validate(expectation, result_format="BOOLEAN_ONLY").success)
+    for (name, check), expectation in zip(checks.items(), suite.expectations, strict=True):
+        asset = context.data_sources.add_or_update_pandas("market").add_dataframe_asset("bars")
+        column = pd.DataFrame({name: check.as_column()}, copy=False)
+        batch = asset.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": column})
+        passed[name] = bool(batch.validate(expectation, result_format="BOOLEAN_ONLY").success)
     return passed
 
 
-def _expectation(check: Check) -> gx.expectations.Expectation:
+def _expectation(name: str, check: Check, rows: int) -> gx.expectations.Expectation:
     return gx.expectations.ExpectColumnValuesToBeBetween(
-        column=check.name,
+        column=name,
         min_value=check.low,
         max_value=check.high,
-        mostly=max(0.0, 1 - (check.allowed + 0.5) / len(check.measure)),
+        mostly=max(0.0, 1 - (check.allowed + 0.5) / rows),
         description=check.problem,
     )

@@ -19,11 +19,13 @@ PARQUET, SHEETS, TEXT = (".parquet", ".pq"), (".xlsx", ".xlsm", ".xls", ".ods"),
 
 def read_file(path: Path, layout: Layout, options: DataParams) -> pa.Table:
     if path.suffix.lower() in PARQUET:
-        file = pyarrow.parquet.ParquetFile(path)
-        headers = file.schema_arrow.names
+        headers = pyarrow.parquet.read_schema(path).names
         if any(header.startswith("('") for header in headers):  # two rows of headers, saved by pandas
             return from_frame(pd.read_parquet(path), layout)
         found = find_columns(headers, layout)
+        file = pyarrow.parquet.ParquetFile(
+            path, read_dictionary=[headers[found["symbol"]]] if "symbol" in found else None
+        )
         table = file.read(list({headers[position] for position in found.values()}))
         return pa.table({column: table[headers[position]] for column, position in found.items()})
     if path.suffix.lower() in SHEETS:

@@ -48,19 +48,23 @@ class Market:
             return cls(raw_prices=about["raw_prices"], synthetic=about["synthetic"], notes=about["notes"], **tables)
 
 
-def read_market(data: DataParams, bars: Source | None = None, members: Source | None = None) -> Market:
+def read_market(
+    data: DataParams, bars: Source | None = None, members: Source | None = None, members_only: bool = False
+) -> Market:
     """Read and adjust the files that `data` names, or the tables given in their place. No bars: the demo."""
     bars = data.path if bars is None else bars
     members = data.members if members is None else members
-    adjusted, raw_prices, notes = adjust(read_table(demo_bars() if bars is None else bars, BARS, data), data)
-    spans = None if members is None else _read_members(members, adjusted, data, notes)
+    spans = None if members is None else _read_members(members, data)
+    wanted = list(spans["symbol"].cat.categories) if spans is not None and members_only else []
+    adjusted, raw_prices, notes = adjust(read_table(demo_bars() if bars is None else bars, BARS, data, wanted), data)
+    notes += [] if spans is None else _members_without_bars(spans, adjusted)
     sectors = None if data.sectors is None else read_table(data.sectors, SECTORS, data)
     if bars is None:
         notes.insert(0, "This is the synthetic demo market. Set data.path to use your own bars.")
     return Market(adjusted, spans, sectors, raw_prices, bars is None, notes)
 
 
-def _read_members(source: Source, bars: pd.DataFrame, data: DataParams, notes: list[str]) -> pd.DataFrame:
+def _read_members(source: Source, data: DataParams) -> pd.DataFrame:
     spans = read_table(source, MEMBERS, data)
     backwards = spans[spans["end"] < spans["start"]]
     if len(backwards):
@@ -69,13 +73,16 @@ def _read_members(source: Source, bars: pd.DataFrame, data: DataParams, notes: l
             f"the membership of {span['symbol']} has its end, {span['end']:%Y-%m-%d}, "
             f"before its start, {span['start']:%Y-%m-%d}"
         )
+    return spans
+
+
+def _members_without_bars(spans: pd.DataFrame, bars: pd.DataFrame) -> list[str]:
     listed, known = spans["symbol"].cat.categories, bars["symbol"].cat.categories
     unmatched = listed[match_symbols(listed, list(known)) < 0]
     if len(unmatched) == len(listed):
         raise InputError(f"no member has bars: members are spelt like {listed[0]}, and the bars like {known[0]}")
-    if len(unmatched):
-        notes.append(
-            f"{len(unmatched)} of {len(listed)} members have no bars ({', '.join(unmatched[:3])}). "
-            "If they were delisted, results are flattered by survivorship."
-        )
-    return spans
+    note = (
+        f"{len(unmatched)} of {len(listed)} members have no bars ({', '.join(unmatched[:3])}). "
+        "If they were delisted, results are flattered by survivorship."
+    )
+    return [note] * bool(len(unmatched))

@@ -1,6 +1,7 @@
 """From screened long bars to the panel and its labels."""
 
 from datetime import date
+from operator import call
 
 import numpy as np
 import pandas as pd
@@ -11,29 +12,35 @@ from alphaloom.market.panel import FIELD_POWERS, Dates
 from alphaloom.market.splits import resolve_split
 from alphaloom.market.symbols import match_symbols
 from alphaloom.params import DataParams, LabelParams, SplitParams
-from alphaloom.runtime.compiled import Flags, Floats
+from alphaloom.runtime.compiled import Flags, Floats, start_numba
 from alphaloom.runtime.console import say
 from alphaloom.runtime.errors import InputError
+from alphaloom.runtime.threads import parallel_map
 from alphaloom.sources.columns import FIELD_PREFIX, LIMITS
 from alphaloom.sources.market import Market, read_market
-from alphaloom.sources.rows import day_numbers, starts_stock, stock_codes
+from alphaloom.sources.rows import calendar_positions, day_numbers, starts_stock, stock_codes
 from alphaloom.sources.screening import Screening
 from alphaloom.sources.tables import Source
 
 MAX_CELLS = 100_000_000
 
 
-def load_market(data: DataParams, bars: Source | None = None, members: Source | None = None) -> Market:
+def load_market(
+    data: DataParams, bars: Source | None = None, members: Source | None = None, members_only: bool = False
+) -> Market:
     """What `ingest` and `validate` would make of these bars, without a project."""
-    screening = Screening(read_market(data, bars, members))
+    screening = Screening(read_market(data, bars, members, members_only))
     screening.verdict()
-    for finding in screening.findings():
-        say(finding)
+    for note in (*screening.market.notes, *screening.findings()):
+        say(note)
     return screening.cleaned()
 
 
 def load_panel(data: DataParams, bars: Source | None = None, members: Source | None = None) -> Panel:
-    return build_panel(load_market(data, bars, members))
+    """Numba takes a moment to start, which it does on another thread meanwhile."""
+    return parallel_map(call, [lambda: build_panel(load_market(data, bars, members, members_only=True)), start_numba])[
+        0
+    ]
 
 
 def build_dataset(market: Market, split: SplitParams, label: LabelParams) -> Dataset:
@@ -52,32 +59,32 @@ def build_panel(market: Market) -> Panel:
         raise InputError(
             f"the bars span {len(dates):,} days x {len(symbols):,} stocks; the limit is {MAX_CELLS:,} cells"
         )
-    row = (np.cumsum(in_calendar) - 1)[day - day.min()]
+    row = calendar_positions(day)
+    # Which bar each cell holds; -1 is the NaN that `grid` appends.
+    source = np.full((len(dates), len(symbols)), -1, np.int64)
+    source[row, stock] = np.arange(len(bars))
 
     member = np.arange(len(dates))[:, None] >= row[starts_stock(stock)]
     if market.members is not None:
         member &= _membership(market.members, dates, symbols)
-    wanted = np.bincount(stock[member[row, stock]], minlength=len(symbols)) > 0
+    wanted = (member & (source >= 0)).any(axis=0)
     if not wanted.any():
         raise InputError(f"no stock is a member on a day that it traded; the bars run from {dates[0]} to {dates[-1]}")
-    kept = slice(None) if wanted.all() else wanted[stock]
-    row, column = row[kept], (np.cumsum(wanted) - 1)[stock[kept]]
+    source = source if wanted.all() else source.compress(wanted, axis=1)
+    staged = np.full(len(bars) + 1, np.nan, np.float32)
 
-    def grid(values: Floats) -> Floats:
-        cells = np.full((len(dates), int(wanted.sum())), np.nan, np.float32)
-        cells[row, column] = values
-        return cells
+    def grid(name: str, power: int = 0) -> Floats:
+        values, factor = bars[name].to_numpy(), bars["factor"].to_numpy()
+        (np.divide if power < 0 else np.multiply)(values, factor if power else 1, out=staged[:-1], casting="unsafe")
+        return staged.take(source)
 
-    factor = bars["factor"].to_numpy()[kept]
-    given = {name: bars[name].to_numpy()[kept] for name in (*FIELD_POWERS, *LIMITS) if name in bars}
     symbols = [symbol for symbol, keep in zip(symbols, wanted, strict=True) if keep]
-    quotes = {name: grid(given[name]) for name in ("close", "volume", *LIMITS) if name in given}
+    quotes = {name: grid(name) for name in ("close", "volume", *LIMITS) if name in bars}
     if market.suspensions is not None:
         _mark_suspensions(quotes["volume"], market.suspensions, dates, symbols)
-    fields = {name: grid(given[name] * factor**power) for name, power in FIELD_POWERS.items() if name in given}
+    fields = {name: grid(name, power) for name, power in FIELD_POWERS.items() if name in bars}
     for name in bars.columns[bars.columns.str.startswith(FIELD_PREFIX)]:
-        values = bars[name].to_numpy()[kept]
-        fields[name.removeprefix(FIELD_PREFIX)] = grid(np.where(np.isinf(values), np.nan, values))
+        fields[name.removeprefix(FIELD_PREFIX)] = np.nan_to_num(grid(name), nan=np.nan, posinf=np.nan, neginf=np.nan)
     return Panel(
         dates=dates,
         symbols=tuple(symbols),

@@ -22,11 +22,12 @@ def by_symbol_and_date(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def stock_codes(bars: pd.DataFrame) -> Integers:
-    return bars["symbol"].cat.codes.to_numpy()
+    return bars["symbol"].array.codes
 
 
 def day_numbers(bars: pd.DataFrame) -> Integers:
-    return (bars["date"].to_numpy("datetime64[s]").view(np.int64) // 86_400).astype(np.int32)
+    seconds = bars["date"].to_numpy("datetime64[s]").view(np.int64)
+    return np.floor_divide(seconds, 86_400, out=np.empty(len(bars), np.int32), casting="unsafe")
 
 
 def calendar_positions(day: Integers, counted: Flags | Integers | slice = slice(None)) -> Integers:
@@ -36,13 +37,15 @@ def calendar_positions(day: Integers, counted: Flags | Integers | slice = slice(
 
 
 def starts_stock(stock: Integers) -> Flags:
-    return np.diff(stock, prepend=stock.dtype.type(-1)) != 0
+    return np.append(np.ones(min(1, len(stock)), bool), stock[1:] != stock[:-1])
 
 
 def range_excess(bars: pd.DataFrame, price: Floats) -> Floats:
     """How far a price lies outside its bar's low..high, as a share of the close."""
     low, high, close = (bars[name].to_numpy() for name in ("low", "high", "close"))
-    return np.maximum(np.maximum(low - price, price - high), 0) / close
+    excess = low - price
+    np.maximum(excess, price - high, out=excess)
+    return np.divide(np.maximum(excess, 0, out=excess), close, out=excess)
 
 
 def example(bars: pd.DataFrame, row: int) -> str:

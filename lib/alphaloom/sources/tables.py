@@ -1,7 +1,7 @@
 """The one way in for a table: a file, a folder of files, a Qlib store or a DataFrame."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from alphaloom.market.symbols import match_symbols
 from alphaloom.params import DataParams
 from alphaloom.runtime.console import progress
 from alphaloom.runtime.errors import InputError, first_line
@@ -25,15 +26,21 @@ Source: TypeAlias = Path | pd.DataFrame
 _MAY_BE_EMPTY = ("end", "sector")
 _NEED_FLOAT64 = ("adj_factor", "adj_close")
 _FILES_AT_ONCE = 100
+_ENOUGH_FOR_A_CALENDAR = 100
 
 
-def read_table(source: Source, layout: Layout, options: DataParams) -> pd.DataFrame:
-    """The layout's columns under our names: dates as days, symbols as categories, the rest as floats."""
+def read_table(source: Source, layout: Layout, options: DataParams, wanted: Sequence[str] = ()) -> pd.DataFrame:
+    """The layout's columns under our names: dates as days, symbols as categories, the rest as floats.
+
+    Stocks other than those `wanted` may be left out.
+    """
     layout = layout.given(options)
     if isinstance(source, pd.DataFrame):
         name = f"the {layout.what} table"
         with _blaming(name, options):
-            return _finished([_prepared(formats.from_frame(source, layout), None, layout, options)], [name], options)
+            return _finished(
+                [_prepared(formats.from_frame(source, layout), None, layout, options)], [name], options, wanted
+            )
 
     with _blaming(source, options):
         paths = folders.files_of(source, layout, options)
@@ -45,7 +52,7 @@ def read_table(source: Source, layout: Layout, options: DataParams) -> pd.DataFr
                     partial(_read_file, source, layout, options), paths[start : start + _FILES_AT_ONCE]
                 )
                 show(len(tables), "")
-        return _finished(tables, [str(path) for path in paths], options)
+        return _finished(tables, [str(path) for path in paths], options, wanted)
 
 
 @contextmanager
@@ -76,10 +83,9 @@ def _prepared(table: pa.Table, name: str | None, layout: Layout, options: DataPa
         for key in table.column_names:
             if key in numbers:
                 small = layout.what == "bars" and key not in _NEED_FLOAT64
-                with np.errstate(over="ignore"):
-                    columns[key] = to_numbers(key, table[key], mark).astype(
-                        np.float32 if small else np.float64, copy=False
-                    )
+                columns[key] = to_numbers(key, table[key], mark).cast(
+                    pa.float32() if small else pa.float64(), safe=False
+                )
             else:
                 columns[key] = _encoded(table[key])
     except CellError as error:
@@ -87,11 +93,10 @@ def _prepared(table: pa.Table, name: str | None, layout: Layout, options: DataPa
     return pa.table(columns)
 
 
-def _encoded(column: pa.ChunkedArray) -> pa.DictionaryArray:
+def _encoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """As text that is stored once for each distinct value."""
-    cells = column.combine_chunks()
-    cells = cells if pa.types.is_dictionary(cells.type) else pc.dictionary_encode(cells)
-    return pa.DictionaryArray.from_arrays(cells.indices.cast(pa.int32()), cells.dictionary.cast(pa.string()))
+    cells = column if pa.types.is_dictionary(column.type) else pc.dictionary_encode(column)
+    return cells.cast(pa.dictionary(pa.int32(), pa.string()))
 
 
 def _without_empty_rows(table: pa.Table) -> pa.Table:
@@ -104,7 +109,7 @@ def _without_empty_rows(table: pa.Table) -> pa.Table:
     return table.filter(pc.invert(empty))
 
 
-def _finished(tables: list[pa.Table], names: list[str], options: DataParams) -> pd.DataFrame:
+def _finished(tables: list[pa.Table], names: list[str], options: DataParams, wanted: Sequence[str]) -> pd.DataFrame:
     """Empties `tables`, so that the memory of each column is freed as it is converted."""
     filled = [(name, table.column_names) for name, table in zip(names, tables, strict=True) if table.num_rows]
     if not filled:
@@ -129,9 +134,17 @@ def _finished(tables: list[pa.Table], names: list[str], options: DataParams) -> 
         file = int(np.searchsorted(ends, error.row, side="right"))
         first = int(ends[file - 1]) if file else 0
         raise InputError(f"{names[file]}: {error}{_where(table.slice(first), error.row - first)}") from error
+    rows: Any = slice(None)
+    if (
+        len(wanted)
+        and (is_wanted := match_symbols(columns["symbol"].categories, wanted) >= 0).sum() >= _ENOUGH_FOR_A_CALENDAR
+    ):
+        rows = is_wanted[columns["symbol"].codes]
+        columns = {key: values[rows] for key, values in columns.items()}
+        columns["symbol"] = columns["symbol"].set_categories(columns["symbol"].categories[is_wanted])
     for key in table.column_names:
         if key not in columns:
-            columns[key] = table[key].to_numpy()
+            columns[key] = (table[key] if isinstance(rows, slice) else table[key].filter(rows)).to_numpy()
         table = table.drop_columns(key)
         pa.default_memory_pool().release_unused()
     return pd.DataFrame(columns, copy=False)
@@ -140,5 +153,6 @@ def _finished(tables: list[pa.Table], names: list[str], options: DataParams) -> 
 def _where(table: pa.Table, row: int | None) -> str:
     if row is None:
         return ""
-    known = [f"{key} {table[key][row]}" for key in ("symbol", "date") if key in table.column_names]
+    cells = {key: str(table[key][row]) for key in ("symbol", "date") if key in table.column_names}
+    known = [f"{key} {cell}" for key, cell in cells.items() if cell and cell.isprintable()]
     return f" ({', '.join([f'data row {row + 1}', *known])})"

@@ -18,7 +18,7 @@ class Cluster:
             raise InputError("cluster needs Ray: install Alphaloom with its `ray` extra") from None
         try:
             ray.init(address, logging_level="error", log_to_driver=False)
-        except (OSError, ValueError, RuntimeError) as error:
+        except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
             raise InputError(f"cluster: cannot reach Ray at {address}: {first_line(error)}") from error
         self._ray: Any = ray
         self._task = self._ray.remote(attempt)

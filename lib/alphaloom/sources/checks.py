@@ -1,0 +1,45 @@
+"""One rule for a table's rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from alphaloom.runtime.compiled import Flags, Floats, Integers
+
+
+@dataclass
+class Check:
+    """On the rows in `among`, the measure lies within `low..high`, or is NaN unless it is `required`.
+
+    The check fails as a whole past `allowed` faults. The measure is a function, so that few are in memory at once.
+    """
+
+    column: str
+    problem: str
+    measure: Callable[[], Floats]
+    low: float
+    high: float
+    among: Flags | bool
+    allowed: int
+    remedy: str
+    required: bool = False
+    faults: Integers = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.low, self.high = float(np.float32(self.low)), float(np.float32(self.high))  # the same at any precision
+        values = self.measure()
+        outside = (
+            ~((values >= self.low) & (values <= self.high))
+            if self.required
+            else (values < self.low) | (values > self.high)
+        )
+        self.faults = np.flatnonzero(outside & self.among)
+
+    def as_column(self) -> Floats:
+        """With no NaN, which a range check would pass even where every value is missing."""
+        with np.errstate(all="ignore"):
+            values = self.measure().astype(np.float64)
+        values[np.isnan(values)] = -np.inf if self.required else self.low
+        np.copyto(values, self.low, where=np.logical_not(self.among))
+        return values
