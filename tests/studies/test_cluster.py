@@ -1,30 +1,16 @@
 """A real two-node Ray cluster on the loopback address."""
 
-import os
 import secrets
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-import psutil
 import pytest
 
 pytestmark = pytest.mark.slow
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
-def kill_tree(process):
-    for member in [process, *process.children(recursive=True)]:
-        if member.is_running():
-            member.kill()
 
 
 def wait_for(condition, seconds=120):
@@ -36,45 +22,34 @@ def wait_for(condition, seconds=120):
 
 @pytest.fixture
 def cluster(monkeypatch):
-    """Yields its address, and the second node's process and working folder."""
-    root, port, nodes = Path(tempfile.mkdtemp(prefix="ray")), free_port(), []  # socket paths must be short
+    """Yields its address, a way to kill the second node, and that node's working folder."""
+    root, project = Path(tempfile.mkdtemp(prefix="ray")), Path.cwd()  # socket paths must be short
     # Without this file a head asks the cloud's metadata service where it is, even with statistics off.
     (root / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
     monkeypatch.setenv("HOME", str(root))
+    monkeypatch.setenv("RAY_TMPDIR", str(root))
+    monkeypatch.setenv("RAY_AUTH_MODE", "token")
     monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps every address on loopback
-    start = [
-        Path(sys.executable).with_name("ray"),
-        "start",
-        "--block",
-        "--disable-usage-stats",
-        "--node-ip-address=127.0.0.1",
-    ]
-    start += ["--num-cpus=1", "--num-gpus=0", "--object-store-memory=100000000"]
-    head = ["--head", f"--port={port}", "--include-dashboard=false", f"--temp-dir={root}"]
+    from ray.cluster_utils import Cluster
+
+    nodes = Cluster()
     try:
-        for name, options in {"head": head, "second": [f"--address=127.0.0.1:{port}"]}.items():
+        for name in ("head", "second"):
             (root / name).mkdir()
-            log = root / name / "log"
-            with log.open("w") as file:
-                environment = os.environ | {"PYTHONUNBUFFERED": "1"}
-                nodes.append(
-                    psutil.Popen([*start, *options], cwd=root / name, stdout=file, stderr=file, env=environment)
-                )
-            wait_for(lambda log=log: "Ray runtime started" in log.read_text() or nodes[-1].poll() is not None)
-            assert nodes[-1].poll() is None, log.read_text()
-        yield f"127.0.0.1:{port}", nodes[1], root / "second"
+            monkeypatch.chdir(root / name)
+            node = nodes.add_node(num_cpus=1, num_gpus=0, node_ip_address="127.0.0.1", include_dashboard=False)
+        monkeypatch.chdir(project)
+        assert nodes.address.startswith("127.0.0.1:")
+        yield nodes.address, lambda: nodes.remove_node(node, allow_graceful=False), root / "second"
     finally:
-        for node in nodes:
-            if node.poll() is None:
-                kill_tree(node)
-                node.wait()
+        nodes.shutdown()
         shutil.rmtree(root, ignore_errors=True)
 
 
 def test_a_cluster_gives_the_local_table_even_when_a_node_dies(cli, project, cluster):
-    address, second_node, its_folder = cluster
+    address, kill_second_node, its_folder = cluster
     Path("studies").mkdir()
     Path("studies/mine.yaml").write_text("{methods: [alphapareto, maple], seeds: [0, 1], set: {discover.steps: 8000}}")
     command = [sys.executable, "-m", "alphaloom", "study", "mine", "--set", f"cluster={address}"]
@@ -99,6 +74,6 @@ def test_a_cluster_gives_the_local_table_even_when_a_node_dies(cli, project, clu
     with subprocess.Popen(command) as study:
         wait_for(lambda: checkpoints.exists() or study.poll() is not None)
         assert study.poll() is None
-        kill_tree(second_node)
+        kill_second_node()
         assert study.wait(400) == 0
     assert take_tables() == local

@@ -21,6 +21,7 @@ BUDGETS = [
     "maple.check_every=40",
     "threads=1",
     "tune.trials=2",
+    "tune.prune=false",
 ]
 SETTINGS = [word for budget in BUDGETS for word in ("--set", budget)]
 
@@ -53,7 +54,8 @@ def interrupt(command, how, delay):
         child.wait(60)
         alive = psutil.wait_procs(workers, timeout=10)[1]
         assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
-    return child.communicate()[1]
+    assert "Traceback" not in child.communicate()[1]
+    return bool(child.returncode and checkpoints())
 
 
 @pytest.mark.parametrize("stage", ["discover", "maple", "tune", "study mine"])
@@ -72,10 +74,11 @@ def test_a_killed_stage_resumes_to_the_unbroken_result(cli, project, stage):
     shutil.copytree("metrics.before", "metrics")
 
     rng = random.Random(stage)
-    logs = [interrupt(command, how, rng.uniform(0, 0.7)) for how in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL)]
-    assert not any("Traceback" in log for log in logs)
-    assert checkpoints()
+    cut_short = [
+        interrupt(command, how, rng.uniform(0, 0.7)) for how in (signal.SIGINT, signal.SIGKILL, signal.SIGKILL)
+    ]
+    assert cut_short[:2] == [True, True]
     last = subprocess.run(command, check=True, capture_output=True, text=True)
-    assert "Resuming" in last.stderr or stage in ("tune", "study mine")  # whose workers are silent
+    assert "Resuming" in last.stderr or stage in ("tune", "study mine") or not cut_short[-1]  # workers are silent
     assert results() == unbroken
     assert not checkpoints()

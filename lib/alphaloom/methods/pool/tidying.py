@@ -1,11 +1,13 @@
-"""Searches pad formulas with steps that change nothing, such as `Mul(x,2.0)` or `Less(x,30.0)`. Remove them."""
+"""Searches pad formulas with steps that change nothing, such as `Mul(x,2.0)` or `Div(x,Div(x,y))`. Remove them."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
-from alphaloom.formulas import Call, Constant, Formula, to_tokens
+from alphaloom.formulas import OPERATORS, Call, Constant, Formula, to_tokens
 from alphaloom.methods.pool.space import AlphaSpace
 from alphaloom.runtime.compiled import Floats
 
@@ -16,18 +18,13 @@ def tidy(formula: Formula, space: AlphaSpace) -> Formula:
     """The shortest form found whose z-scores on the training days are the formula's own, up to sign."""
     original = space.vector(formula)
     while True:
-        shorter = sorted(_without_one_step(formula), key=lambda variant: len(to_tokens(variant)))
-        for variant in shorter:
+        for variant in sorted(dict.fromkeys(_variants(formula)), key=_length):
             stays_scale_free = variant.power == 0 or formula.power != 0
-            if stays_scale_free and _same_alpha(space.vector(variant), original):
+            if _length(variant) < _length(formula) and stays_scale_free and _same_alpha(space.vector(variant), original):
                 formula = variant
                 break
         else:
             return formula
-
-
-def _same_alpha(one: Floats, other: Floats) -> bool:
-    return bool(abs(one @ other) > SAME_ALPHA * np.sqrt((one @ one) * (other @ other)))
 
 
 def cancels_out(formula: Formula) -> bool:
@@ -38,12 +35,44 @@ def cancels_out(formula: Formula) -> bool:
     return same_twice or any(map(cancels_out, formula.operands))
 
 
-def _without_one_step(formula: Formula) -> Iterator[Formula]:
+def _length(formula: Formula) -> int:
+    return len(to_tokens(formula))
+
+
+def _same_alpha(one: Floats, other: Floats) -> bool:
+    return bool(abs(one @ other) > SAME_ALPHA * np.sqrt((one @ one) * (other @ other)))
+
+
+def _variants(formula: Formula) -> Iterator[Formula]:
+    """Each has one step removed, or one chain of products regrouped. Whether it is the same alpha is for the data."""
     if not isinstance(formula, Call):
         return
+    yield from _regrouped(formula)
     for position, operand in enumerate(formula.operands):
         if not isinstance(operand, Constant):
             yield operand
-        for variant in _without_one_step(operand):
+        for variant in _variants(operand):
             operands = (*formula.operands[:position], variant, *formula.operands[position + 1 :])
             yield replace(formula, operands=operands)
+
+
+def _regrouped(formula: Call) -> Iterator[Formula]:
+    """As one fraction, with common factors cancelled and no constants."""
+    powers = _factors(formula)
+    above, below = ([factor for factor in side.elements() if not isinstance(factor, Constant)] for side in (+powers, -powers))
+    if above and not below:
+        yield _product(above)
+    elif below:
+        yield Call(OPERATORS["Div"], (_product(above or [Constant(1.0)]), _product(below)))
+
+
+def _factors(formula: Formula) -> Counter[Formula]:
+    if not (isinstance(formula, Call) and formula.operator.name in ("Mul", "Div")):
+        return Counter([formula])
+    powers, right = map(_factors, formula.operands)
+    (powers.update if formula.operator.name == "Mul" else powers.subtract)(right)
+    return powers
+
+
+def _product(factors: list[Formula]) -> Formula:
+    return reduce(lambda left, right: Call(OPERATORS["Mul"], (left, right)), factors)
