@@ -116,11 +116,11 @@ def race_alpha158(panel: Panel, rounds: int) -> None:
     print(f"Features that differ: {' '.join(apart) or 'none'}.")
 
 
-def main(stocks: list[int] | None = None, days: int = 2560, window: int = 30, rounds: int = 5) -> None:
+def main(stocks: list[int] | None = None, days: int = 2560, window: int = 30, rounds: int = 3) -> None:
     for count in stocks or [304, 800, 5000]:  # multiples of KunQuant's block
         print(f"\n{days:,} days x {count:,} stocks, window {window}")
         race_operators(random_panel(days, count), window, rounds)
-        race_alpha158(random_panel(min(days, 2_100_000 // count), count), min(rounds, 3))
+        race_alpha158(random_panel(min(days, 2_100_000 // count), count), min(rounds, 2))
 
 
 if __name__ == "__main__":

@@ -5,17 +5,25 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from pathlib import Path
+
+_SHORTEST_TURN = 0.03
 
 
 def race(rivals: Mapping[str, Callable[[], object]], rounds: int = 7) -> dict[str, float]:
-    """Each one's median seconds. They take turns, after one round to warm up."""
+    """Each one's median seconds. They take turns, after one round to warm up.
+
+    A quick job is repeated within its turn, since the last rival's threads and memory linger for a moment.
+    """
     seconds: dict[str, list[float]] = {name: [] for name in rivals}
     for _ in range(1 + rounds):
         for name, work in rivals.items():
-            started = time.perf_counter()
-            work()
-            seconds[name].append(time.perf_counter() - started)
+            turn = [time.perf_counter()]
+            while turn[-1] - turn[0] < _SHORTEST_TURN:
+                work()
+                turn.append(time.perf_counter())
+            seconds[name].append(statistics.median(later - earlier for earlier, later in pairwise(turn)))
     return {name: statistics.median(times[1:]) for name, times in seconds.items()}
 
 

@@ -18,18 +18,20 @@ from alphaloom.runtime.compiled import Floats, kernel, rounded
 def decayed_sum(x: Floats, d: int, decay: float, scale: float, out: Floats) -> None:
     """scale * sum of decay**age * x."""
     days, stocks = out.shape
-    older, newer = np.zeros((d, stocks)), np.empty(stocks)
+    older, running = np.zeros((d, stocks)), np.empty(stocks)
     for first in range(0, days, d):
         pivot, weight, fade = first + d - 1, 1.0, 1.0
+        running.fill(0.0)
         for i in range(d - 2, -1, -1):
-            weight *= decay
+            row, kept, weight = x[first + i], older[i], weight * decay
             for s in range(stocks):
-                older[i, s] = older[i + 1, s] + weight * x[first + i, s]
-        newer.fill(0.0)
+                running[s] = kept[s] = running[s] + weight * row[s]
+        running.fill(0.0)
         for i in range(min(d, days - first)):
+            row, kept, result = x[pivot + i], older[i], out[first + i]
             for s in range(stocks):
-                newer[s] = decay * newer[s] + x[pivot + i, s]
-                out[first + i, s] = rounded(scale * (newer[s] + fade * older[i, s]))
+                running[s] = newer = decay * running[s] + row[s]
+                result[s] = rounded(scale * (newer + fade * kept[s]))
             fade *= decay
 
 
@@ -37,23 +39,25 @@ def decayed_sum(x: Floats, d: int, decay: float, scale: float, out: Floats) -> N
 def weighted_mean(x: Floats, d: int, out: Floats) -> None:
     """Weights 1..d, newest heaviest."""
     days, stocks = out.shape
-    older, newer, plain = np.zeros((d, stocks)), np.empty(stocks), np.empty(stocks)
+    older, running, plain = np.zeros((d, stocks)), np.empty(stocks), np.empty(stocks)
     scale = 2.0 / (d * (d + 1))
     for first in range(0, days, d):
         pivot = first + d - 1
         plain.fill(0.0)
+        running.fill(0.0)
         for i in range(d - 2, -1, -1):
+            row, kept = x[first + i], older[i]
             for s in range(stocks):
-                plain[s] += x[first + i, s]
-                older[i, s] = older[i + 1, s] + plain[s]
+                plain[s] = total = plain[s] + row[s]
+                running[s] = kept[s] = running[s] + total
         plain.fill(0.0)
-        newer.fill(0.0)
+        running.fill(0.0)
         for i in range(min(d, days - first)):
+            row, kept, result = x[pivot + i], older[i], out[first + i]
             for s in range(stocks):
-                today = np.float64(x[pivot + i, s])
-                newer[s] += d * today - plain[s]  # each earlier day loses one unit of weight
-                plain[s] += today
-                out[first + i, s] = scale * (newer[s] + older[i, s])
+                today, total = np.float64(row[s]), plain[s]
+                newer = running[s] + (d * today - total)  # each earlier day loses one unit of weight
+                running[s], plain[s], result[s] = newer, total + today, scale * (newer + kept[s])
 
 
 @kernel

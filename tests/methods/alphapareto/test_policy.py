@@ -19,7 +19,10 @@ def test_sharing_one_pass_between_prefixes_changes_no_output():
         torch.tensor(np.vstack(observations)),
         DraftAndPool(environments.observation_space, 8).eval(),
     )
-    torch.testing.assert_close(network(drafts), torch.cat([network(draft[None]) for draft in drafts]))
+    whole = network(drafts)
+    torch.testing.assert_close(torch.cat([network(draft[None]) for draft in drafts]), whole)  # a token at a time
+    network.lstm.dropout = 0
+    torch.testing.assert_close(network.train()(drafts), whole)  # an episode at a time
 
 
 def test_the_policy_learns_a_trivial_task():

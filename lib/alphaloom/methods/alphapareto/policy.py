@@ -33,6 +33,7 @@ class DraftAndPool(BaseFeaturesExtractor):
         self.pool_network = _feed_forward(pool_width, FUSION_WIDTH) if pool_width else None
         self.fusion_network = _feed_forward(FUSION_WIDTH, TOKEN_WIDTH)
         self.register_buffer("pool", torch.zeros(pool_width))
+        self._written: Any = None
 
     def forward(self, observations: Tensor) -> Tensor:
         fused = self.draft_network(self._encode_drafts(observations.long()))
@@ -42,7 +43,28 @@ class DraftAndPool(BaseFeaturesExtractor):
         return self.fusion_network(fused)
 
     def _encode_drafts(self, tokens: Tensor) -> Tensor:
-        """The LSTM's state at each draft's last token. A row that the next row extends shares its pass."""
+        """The LSTM's state at each draft's last token."""
+        if not self.training:
+            return self._advance(tokens)
+        self._written = None  # the weights are about to change
+        return self._encode_prefixes(tokens)
+
+    def _advance(self, tokens: Tensor) -> Tensor:
+        """While formulas are being written, each draft is new or one token longer than at the last call."""
+        last, rows = (tokens != PADDING).sum(dim=1) - 1, torch.arange(len(tokens), device=tokens.device)
+        known, memory = self._written or (None, None)
+        shorter = tokens.index_put((rows, last), tokens.new_tensor(PADDING))
+        if known is None or known.shape != tokens.shape or not ((shorter == known).all(dim=1) | (last == 0)).all():
+            embedded = self.tokens(tokens) + self.positions
+            _, memory = self.lstm(nn.utils.rnn.pack_padded_sequence(embedded, last.cpu() + 1, True, False))
+        else:
+            embedded = self.tokens(tokens[rows, last]) + self.positions[last]
+            _, memory = self.lstm(embedded[:, None], tuple(part * (last > 0)[:, None] for part in memory))
+        self._written = (tokens, memory)
+        return memory[0][-1]
+
+    def _encode_prefixes(self, tokens: Tensor) -> Tensor:
+        """A row that the next row extends shares its pass."""
         present = tokens != PADDING
         extended = ((tokens[:-1] == tokens[1:]) | ~present[:-1]).all(dim=1)
         longest = torch.cat([~extended, extended.new_ones(1)])

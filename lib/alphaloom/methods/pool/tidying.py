@@ -20,7 +20,11 @@ def tidy(formula: Formula, space: AlphaSpace) -> Formula:
     while True:
         for variant in sorted(dict.fromkeys(_variants(formula)), key=_length):
             stays_scale_free = variant.power == 0 or formula.power != 0
-            if _length(variant) < _length(formula) and stays_scale_free and _same_alpha(space.vector(variant), original):
+            if (
+                _length(variant) < _length(formula)
+                and stays_scale_free
+                and _same_alpha(space.vector(variant), original)
+            ):
                 formula = variant
                 break
         else:
@@ -59,7 +63,9 @@ def _variants(formula: Formula) -> Iterator[Formula]:
 def _regrouped(formula: Call) -> Iterator[Formula]:
     """As one fraction, with common factors cancelled and no constants."""
     powers = _factors(formula)
-    above, below = ([factor for factor in side.elements() if not isinstance(factor, Constant)] for side in (+powers, -powers))
+    above, below = (
+        [factor for factor in side.elements() if not isinstance(factor, Constant)] for side in (+powers, -powers)
+    )
     if above and not below:
         yield _product(above)
     elif below:
