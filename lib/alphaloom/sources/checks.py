@@ -36,10 +36,15 @@ class Check:
         )
         self.faults = np.flatnonzero(outside & self.among)
 
-    def as_column(self) -> Floats:
-        """With no NaN, which a range check would pass even where every value is missing."""
+    def extremes(self, count: int) -> Floats:
+        """The `count` lowest and highest values. They hold every fault, or else at least `count` of them.
+
+        None is NaN, which a range check would pass even where every value is missing.
+        """
         with np.errstate(all="ignore"):
-            values = self.measure().astype(np.float64)
+            values = np.where(self.among, self.measure(), np.float32(self.low))
         values[np.isnan(values)] = -np.inf if self.required else self.low
-        np.copyto(values, self.low, where=np.logical_not(self.among))
-        return values
+        if len(values) > 2 * count:
+            values.sort()
+            values = np.append(values[:count], values[-count:])
+        return values.astype(np.float64)

@@ -14,18 +14,16 @@ from alphaloom.sources.checks import Check
 
 
 def run_suite(checks: Mapping[str, Check], rows: int) -> dict[str, bool]:
-    """Whether each check holds for enough of the rows."""
+    """Whether each check holds for enough of the rows. Its most extreme values decide that, so only they are sent."""
+    count = 1 + max(check.allowed for check in checks.values() if check.allowed < rows)
+    table = pd.DataFrame({name: check.extremes(count) for name, check in checks.items()}, copy=False)
     context = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
-    suite = gx.ExpectationSuite("bars", expectations=[_expectation(*named, rows) for named in checks.items()])
-    passed = {}
-    # A column at a time, which bounds its memory. It is quick only on float64 with no NaN to skip.
-    for (name, check), expectation in zip(checks.items(), suite.expectations, strict=True):
-        asset = context.data_sources.add_or_update_pandas("market").add_dataframe_asset("bars")
-        column = pd.DataFrame({name: check.as_column()}, copy=False)
-        batch = asset.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": column})
-        passed[name] = bool(batch.validate(expectation, result_format="BOOLEAN_ONLY").success)
-    return passed
+    asset = context.data_sources.add_pandas("market").add_dataframe_asset("bars")
+    batch = asset.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": table})
+    suite = gx.ExpectationSuite("bars", expectations=[_expectation(*named, len(table)) for named in checks.items()])
+    results = batch.validate(suite, result_format="BOOLEAN_ONLY").results
+    return {result.expectation_config.kwargs["column"]: bool(result.success) for result in results}
 
 
 def _expectation(name: str, check: Check, rows: int) -> gx.expectations.Expectation:

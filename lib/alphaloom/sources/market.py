@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
+import pyarrow.parquet
 
 from alphaloom.market.symbols import match_symbols
 from alphaloom.params import DataParams
@@ -44,7 +45,7 @@ class Market:
         what = f"the output of `alphaloom {stage}`"
         about = read_json(folder / "market.json", what, FORMAT_VERSION)
         with reading(folder, what):
-            tables: dict[str, Any] = {name: pd.read_parquet(folder / f"{name}.parquet") for name in about["tables"]}
+            tables: dict[str, Any] = {name: _read_parquet(folder / f"{name}.parquet") for name in about["tables"]}
             return cls(raw_prices=about["raw_prices"], synthetic=about["synthetic"], notes=about["notes"], **tables)
 
 
@@ -62,6 +63,14 @@ def read_market(
     if bars is None:
         notes.insert(0, "This is the synthetic demo market. Set data.path to use your own bars.")
     return Market(adjusted, spans, sectors, raw_prices, bars is None, notes)
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
+    """A column at a time, so that the table is never in memory twice."""
+    file = pyarrow.parquet.ParquetFile(path)
+    columns = {name: file.read([name]).to_pandas()[name] for name in file.schema_arrow.names}
+    pyarrow.default_memory_pool().release_unused()
+    return pd.DataFrame(columns, copy=False)
 
 
 def _read_members(source: Source, data: DataParams) -> pd.DataFrame:

@@ -75,9 +75,7 @@ def test_padding_with_absent_and_non_member_stocks_changes_nothing():
 def test_the_scaler_is_fitted_on_the_training_days_alone():  # L2
     dataset = small_dataset()
     cached = with_features(dataset.panel)
-    later = np.where(np.arange(len(cached.dates)) >= dataset.days("train").stop, 1000, 1).astype(np.float32)[
-        :, None, None
-    ]
+    later = np.where(np.arange(len(cached.dates)) >= dataset.days("train").stop, 1000, 1).astype(np.float32)[:, None]
     inflated = replace(cached, derived={name: values * later for name, values in cached.derived.items()})
     one, other = (fitted(replace(dataset, panel=panel), steps=1).model.network.scaler for panel in (cached, inflated))
     torch.testing.assert_close(one.state_dict(), other.state_dict(), atol=0, rtol=0)

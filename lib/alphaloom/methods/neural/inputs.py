@@ -16,19 +16,19 @@ FEATURES = (
     *(parse(f"Mean($close,{days}d) / $close - 1") for days in (5, 10, 20)),
 )
 FEATURE_LOOKBACK = max(formula.lookback for formula in FEATURES)
-_CACHE = "neural_features"
+_NAMES = [f"feature{number}" for number in range(len(FEATURES))]
 
 
 def with_features(panel: Panel) -> Panel:
-    return replace(panel, derived={**panel.derived, _CACHE: features(panel, slice(0, len(panel.dates)))})
+    cache = dict(zip(_NAMES, features(panel, slice(0, len(panel.dates))), strict=True))
+    return replace(panel, derived={**panel.derived, **cache})
 
 
-def features(panel: Panel, days: slice) -> Floats:
-    """Days x stocks x features. Non-members have them too, since a newcomer's window reaches back."""
-    if _CACHE in panel.derived:
-        return panel.derived[_CACHE][days]
-    engine = Engine(panel, FEATURE_LOOKBACK, days, all_stocks=True)
-    return np.ascontiguousarray(engine.values(FEATURES).transpose(1, 2, 0))
+def features(panel: Panel, days: slice) -> list[Floats]:
+    """Days x stocks for each. Non-members have them too, since a newcomer's window reaches back."""
+    if _NAMES[0] in panel.derived:
+        return [panel.derived[name][days] for name in _NAMES]
+    return list(Engine(panel, FEATURE_LOOKBACK, days, all_stocks=True).values(FEATURES))
 
 
 class Windows:
@@ -46,8 +46,10 @@ class Windows:
 
     def __getitem__(self, day: int) -> Floats:
         """Stocks x length x features, oldest first, NaN where missing."""
-        stop = day - self._first + 1
-        return self._features[stop - self.length : stop].take(self.stocks(day), axis=1).transpose(1, 0, 2)
+        stop, stocks = day - self._first + 1, self.stocks(day)
+        return np.stack(
+            [values[stop - self.length : stop].take(stocks, axis=1).T for values in self._features], axis=-1
+        )
 
 
 def lookback(window: int) -> int:
