@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/.installed
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install repro test test-slow lint
+.PHONY: install repro test test-slow lint bench
 
 install: $(INSTALLED)
 
@@ -25,3 +25,15 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Qlib pins other versions of our libraries, so it gets an environment of its own.
+.cache/qlib/.installed:
+	$(PYTHON) -m venv .cache/qlib
+	.cache/qlib/bin/pip install --quiet pyqlib==0.9.7
+	touch $@
+
+BENCHMARKS ?= operators candidates alpha158 backtest maple ingest interfaces discovery
+
+bench: $(INSTALLED) .cache/qlib/.installed
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	set -e; for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m benchmarks.$$name; done

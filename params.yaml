@@ -1,4 +1,4 @@
-# Every value here is the default. docs/params.md has the ranges and the details.
+# Every value here is the default. A bad value is refused with its range.
 seed: 0
 threads: null            # null: every core, or 1 for each trial or study run
 device: auto             # auto | cpu | cuda | cuda:N

@@ -25,8 +25,8 @@ def write_files(folder: Path, stocks: int, days: int) -> None:
             pyarrow.csv.write_csv(table.slice(stock * days, days), folder / f"S{first + stock:04d}.csv")
 
 
-def main(stocks: list[int] | None = None, days: int = 3000, discover: int = 0) -> None:
-    """With `discover`, that many steps of discovery follow, at a pool size of 20."""
+def main(stocks: list[int] | None = None, days: int = 3000, discover: int = 4000) -> None:
+    """That many steps of discovery follow, at a pool size of 20 and with the encoder on."""
     rows = []
     for count in stocks or [500, 5000]:
         with tempfile.TemporaryDirectory() as name:

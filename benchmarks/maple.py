@@ -1,15 +1,20 @@
 """MAPLE's training step and scoring, beside the same network in plain PyTorch."""
 
+import resource
 from functools import partial
 
 import torch
 import typer
 from torch import Tensor, nn
 
+from alphaloom.market import Dataset, Split
+from alphaloom.methods import fit_method
 from alphaloom.methods.maple import Network
-from alphaloom.params import MapleParams
+from alphaloom.methods.neural.inputs import with_features
+from alphaloom.params import MapleParams, build_params
 from alphaloom.runtime.console import print_table
 from alphaloom.runtime.device import torch_device
+from benchmarks.markets import random_panel
 from benchmarks.plain_maple import PlainMaple
 from benchmarks.timing import race
 
@@ -27,7 +32,9 @@ def score(network: nn.Module, windows: Tensor) -> Tensor:
     return network(windows).cpu()
 
 
-def main(stocks: list[int] | None = None, device: str = "cpu", rounds: int = 25) -> None:
+def main(stocks: list[int] | None = None, device: str = "cpu", rounds: int = 15) -> None:
+    if device == "cpu":
+        train_the_whole_market()  # first, since the plain network needs more memory
     where, rows = torch_device(device), []
     for count in stocks or [300, 800]:
         windows, labels = torch.randn(count, 20, 8, device=where), torch.randn(count, device=where)
@@ -43,7 +50,7 @@ def main(stocks: list[int] | None = None, device: str = "cpu", rounds: int = 25)
                     )
                     for name, network in networks.items()
                 }
-            seconds = race(rivals, rounds)
+            seconds = race(rivals, max(1, rounds * 300**2 // count**2))
             rows.append(
                 [
                     job,
@@ -55,6 +62,16 @@ def main(stocks: list[int] | None = None, device: str = "cpu", rounds: int = 25)
                 ]
             )
     print_table(["job", "stocks", "ours ms", "plain ms", "ratio", "largest gap"], rows)
+
+
+def train_the_whole_market() -> None:
+    """A few steps and a check on 5,000 stocks x 3,000 days, with the cached features in memory too."""
+    panel = with_features(random_panel(3000, 5000))
+    dates, params = panel.dates.tolist(), build_params({"maple.steps": 3, "device": "cpu"})
+    split = Split({"train": (dates[0], dates[-11]), "valid": (dates[-10], dates[-1])})
+    fit = fit_method("maple", Dataset.labelled(panel, split, params.label, None), params)
+    gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    print(f"5,000 stocks x 3,000 days: {fit.timings['seconds_per_step']:.1f} s a step, {gigabytes:.1f} GB at the peak")
 
 
 if __name__ == "__main__":

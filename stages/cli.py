@@ -1,5 +1,7 @@
 """The `alphaloom` command."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -26,6 +28,8 @@ def main() -> None:
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a symbol may lie outside the locale's letters
+    gc.set_threshold(50_000)  # importing the libraries would otherwise set off hundreds of collections
+    atexit.register(gc.freeze)  # and leaving, a slow last one
     try:
         app(prog_name="alphaloom")
     except InputError as error:

@@ -130,6 +130,10 @@ def test_a_crash_is_not_taken_for_a_split():
     assert panel_from(crashed).fields["close"][-1, 0] == pytest.approx(CLOSE[-1] / CLOSE[0] / 2)
 
 
+def test_wild_prices_are_not_taken_for_splits():
+    assert len(panel_from(scaled(STOCK[:20], 2.0 ** np.arange(20)).drop(columns="amount")).dates) == 20
+
+
 def test_every_real_export_loads_or_is_refused_for_its_known_fault(real_data):
     folder = real_data / "vendor_files"
     for path in [*folder.glob("[!q]*/*"), *folder.glob("qlib*")]:

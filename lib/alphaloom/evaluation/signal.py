@@ -29,7 +29,7 @@ class Signal:
     @classmethod
     def from_cells(cls, panel: Panel, days: slice, scored: Flags, columns: Mapping[str, Floats]) -> Self:
         """`columns` hold one value for each flagged cell of `days`, in row order."""
-        return cls(pd.concat([long_table(panel, days, scored), pd.DataFrame(columns)], axis=1))
+        return cls(pd.concat([long_table(panel, days, scored), pd.DataFrame(columns, copy=False)], axis=1))
 
     @property
     def alphas(self) -> list[str]:
@@ -87,11 +87,13 @@ class Placement:
     lost: dict[str, int]
 
     def grid(self, column: pd.Series, days: slice) -> Floats:
-        start, stop, _ = days.indices(self.shape[0])
-        inside = (self.row >= start) & (self.row < stop)
+        wanted = np.arange(self.shape[0])[days]
+        places = np.full(self.shape[0], -1)
+        places[wanted] = np.arange(len(wanted))
+        inside = (places >= 0)[self.row]
         values = column.to_numpy()[self.source[inside]]
-        grid = np.full((stop - start, self.shape[1]), np.nan, np.result_type(values, np.float32))
-        grid[self.row[inside] - start, self.stock[inside]] = np.where(np.isfinite(values), values, np.nan)
+        grid = np.full((len(wanted), self.shape[1]), np.nan, np.result_type(values, np.float32))
+        grid[places[self.row[inside]], self.stock[inside]] = np.where(np.isfinite(values), values, np.nan)
         return grid
 
 

@@ -45,10 +45,11 @@ class Dataset:
     def days(self, window: str) -> slice:
         return self.panel.days_between(*self.split.windows[window])
 
-    def labelled_days(self, window: str) -> slice:
-        """The window, less the last days, whose labels would reach past it."""
+    def labelled_days(self, window: str, lookback: int = 0) -> slice:
+        """The window, less the last days, whose labels would reach past it, and any without that look-back."""
         days = self.days(window)
-        return slice(days.start, days.stop - self.label.lag - self.label.horizon)
+        stop = days.stop - self.label.lag - self.label.horizon
+        return slice(min(max(days.start, lookback), stop - 1), stop)
 
     def without_test(self) -> Self:
         """Cut at the end of validation. Methods are fitted on this, so they can't see a test bar."""

@@ -14,7 +14,7 @@ from alphaloom.methods.interface import Model
 def assess(model: Model, dataset: Dataset, windows: Sequence[str], signal: Signal | None = None) -> dict[str, Any]:
     figures: dict[str, Any] = {"data": dataset.panel.origin}
     for window in windows:
-        days = dataset.labelled_days(window)
+        days = dataset.labelled_days(window, model.lookback)
         scored = model.score(dataset.panel, days) if signal is None else signal
         scores, labels = scored.grid(dataset.panel, days), dataset.labels[days]
         noise = perturbation_noise(labels, np.random.default_rng(0))

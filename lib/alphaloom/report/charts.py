@@ -153,5 +153,11 @@ def _bars(axes: Any, models: Sequence[Evidence], tables: Sequence[pd.DataFrame],
         positions = np.arange(len(table)) + width * (number - (len(models) - 1) / 2)
         axes.bar(positions, table[value], width, color=colour(number), label=model.name)
         axes.errorbar(positions, table[value], table[margin], fmt="none", ecolor="#30363d", elinewidth=0.8)
+    # A stub of a year has a vast interval, which may run off the chart.
+    bars = pd.concat(tables)
+    reach = bars[margin].clip(upper=2 * bars[margin].median()).fillna(0)
+    low, high = np.fmin(0, (bars[value] - reach).min()), np.fmax(0, (bars[value] + reach).max())
+    if low < high:
+        axes.set_ylim(low - 0.05 * (high - low), high + 0.05 * (high - low))
     axes.axhline(0, color=GREY, linewidth=0.8)
     axes.grid(False, axis="x")

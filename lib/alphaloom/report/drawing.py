@@ -60,5 +60,5 @@ def colour(number: int) -> str:
 
 def legend_above(figure: Figure, axes: Any) -> None:
     figure.legend(
-        *axes.get_legend_handles_labels(), loc="outside upper left", ncols=6 if figure.get_figwidth() > 6 else 3
+        *axes.get_legend_handles_labels(), loc="outside upper left", ncols=6 if figure.get_figwidth() > 6 else 4
     )

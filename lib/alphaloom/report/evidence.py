@@ -87,7 +87,7 @@ def _formulas(pool: PoolModel, dataset: Dataset) -> pd.DataFrame:
         "weight": pool.weights,
     }
     for window in dataset.split.windows:
-        days = dataset.labelled_days(window)
+        days = dataset.labelled_days(window, pool.lookback)
         ics = [daily_ic(alpha, dataset.labels[days]) for alpha in pool.alphas(dataset.panel, days)]
         columns[f"{window}_ic"] = [mean_of_known(daily) for daily in ics]
         columns[f"{window}_ic_margin"] = [margin_of_mean(daily, dataset.label.horizon) for daily in ics]

@@ -26,7 +26,7 @@ def render_page(
     return environment.get_template("page.html.jinja").render(
         dataset=dataset,
         validation=validation,
-        headlines=[_headline(model) for model in models],
+        headlines=[_headline(model) for model in distinct],
         methods=tables.methods_table(models),
         backtest=tables.backtest_table(models),
         backtest_notes=dict.fromkeys(note for model in models for note in model.backtest["notes"]),

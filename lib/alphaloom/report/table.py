@@ -83,7 +83,7 @@ class Table:
     def _cell(self, row: Mapping[Any, Any], column: str) -> str:
         value = row[column]
         if pd.isna(value):
-            return "n/a"
+            return "-"
         if not isinstance(value, float):
             return str(value)
         spec = self.formats.get(column) or _usual_format(column)

@@ -45,13 +45,9 @@ def refuse_unadjusted(bars: pd.DataFrame) -> list[str]:
     rows = rows[bars["high"].to_numpy()[rows] > bars["low"].to_numpy()[rows]]
     if not len(rows):
         return []
-    # A gap that is soon undone is a vendor's slip, which no adjustment would mend.
-    undone = (
-        (stock[rows[1:]] == stock[rows[:-1]])
-        & (np.diff(rows) <= _NEARBY_ROWS)
-        & (np.abs(gap[rows[1:]] + gap[rows[:-1]]) < 0.1)
-    )
-    lasting = ~(np.append(undone, False) | np.append(False, undone))
+    # A split stands alone. A gap that is soon undone, or one among many, is something that no adjustment would mend.
+    crowded = (stock[rows[1:]] == stock[rows[:-1]]) & (np.diff(rows) <= _NEARBY_ROWS)
+    lasting = ~(np.append(crowded, False) | np.append(False, crowded)) & (rows >= _NEARBY_ROWS)
     tests = {"past the daily price limit": _past_limits(bars, rows, gap), "like a split": _like_splits(bars, rows, gap)}
     notes = []
     for what, weights in tests.items():

@@ -67,7 +67,7 @@ def build_panel(market: Market) -> Panel:
     member = np.arange(len(dates))[:, None] >= row[starts_stock(stock)]
     if market.members is not None:
         member &= _membership(market.members, dates, symbols)
-    wanted = (member & (source >= 0)).any(axis=0)
+    wanted: Flags = np.logical_or.reduce(member & (source >= 0))
     if not wanted.any():
         raise InputError(f"no stock is a member on a day that it traded; the bars run from {dates[0]} to {dates[-1]}")
     source = source if wanted.all() else source.compress(wanted, axis=1)

@@ -34,6 +34,12 @@ def test_the_pool_that_is_kept_has_the_best_validation_ic(dataset, fit):
     assert assess(fit.model, dataset, ["valid"])["valid"]["ic"] == pytest.approx(fit.curve["valid_ic"].max(), abs=2e-3)
 
 
+def test_the_train_ic_leaves_out_the_days_before_the_pool_can_score(dataset, fit):
+    panel, days = dataset.panel, slice(fit.model.lookback, dataset.labelled_days("train").stop)
+    expected = daily_ic(fit.model.score(panel, days).grid(panel, days), dataset.labels[days]).mean()
+    assert assess(fit.model, dataset, ["train"])["train"]["ic"] == pytest.approx(expected)
+
+
 def test_the_multiplier_is_recorded_over_training(fit):
     weights = fit.curve.filter(like="lambda_")
     assert weights.shape == (len(fit.curve), 4)

@@ -33,7 +33,7 @@ class DraftAndPool(BaseFeaturesExtractor):
         self.pool_network = _feed_forward(pool_width, FUSION_WIDTH) if pool_width else None
         self.fusion_network = _feed_forward(FUSION_WIDTH, TOKEN_WIDTH)
         self.register_buffer("pool", torch.zeros(pool_width))
-        self._written: Any = None
+        self._written: Any = (None, None)  # the last drafts, and the LSTM's memory of them
 
     def forward(self, observations: Tensor) -> Tensor:
         fused = self.draft_network(self._encode_drafts(observations.long()))
@@ -46,13 +46,13 @@ class DraftAndPool(BaseFeaturesExtractor):
         """The LSTM's state at each draft's last token."""
         if not self.training:
             return self._advance(tokens)
-        self._written = None  # the weights are about to change
+        self._written = (None, None)  # the weights are about to change
         return self._encode_prefixes(tokens)
 
     def _advance(self, tokens: Tensor) -> Tensor:
         """While formulas are being written, each draft is new or one token longer than at the last call."""
         last, rows = (tokens != PADDING).sum(dim=1) - 1, torch.arange(len(tokens), device=tokens.device)
-        known, memory = self._written or (None, None)
+        known, memory = self._written
         shorter = tokens.index_put((rows, last), tokens.new_tensor(PADDING))
         if known is None or known.shape != tokens.shape or not ((shorter == known).all(dim=1) | (last == 0)).all():
             embedded = self.tokens(tokens) + self.positions

@@ -24,6 +24,7 @@ from alphaloom.runtime.device import torch_device
 from alphaloom.runtime.files import read_json, reading, replacing, write_json
 
 FORMAT_VERSION = 1
+_DIAGNOSED_DAYS = 500  # at most, evenly spaced: a grid for each alpha is large
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,8 @@ class NeuralModel:
         return Signal.from_cells(panel, days, universe, columns)
 
     def own_figures(self, dataset: Dataset, window: str, signal: Signal) -> dict[str, float]:
-        days = dataset.labelled_days(window)
+        days = dataset.labelled_days(window, self.lookback)
+        days = slice(days.start, days.stop, 1 + (days.stop - days.start) // _DIAGNOSED_DAYS)
         alphas = signal.alpha_grids(dataset.panel, days) or [signal.grid(dataset.panel, days)]
         return ensemble_figures(alphas, dataset.labels[days])
 

@@ -55,7 +55,7 @@ class PoolModel:
         return Signal.from_cells(panel, days, universe, {"score": scores[universe]})
 
     def own_figures(self, dataset: Dataset, window: str, signal: Signal) -> dict[str, float]:
-        days = dataset.labelled_days(window)
+        days = dataset.labelled_days(window, self.lookback)
         covariance = alpha_covariance(self.alphas(dataset.panel, days), dataset.panel.universe[days])
         return {"dh": diversity_entropy(covariance)}
 

@@ -1,7 +1,7 @@
 """Searches pad formulas with steps that change nothing, such as `Mul(x,2.0)` or `Div(x,Div(x,y))`. Remove them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 
@@ -80,5 +80,5 @@ def _factors(formula: Formula) -> Counter[Formula]:
     return powers
 
 
-def _product(factors: list[Formula]) -> Formula:
+def _product(factors: Sequence[Formula]) -> Formula:
     return reduce(lambda left, right: Call(OPERATORS["Mul"], (left, right)), factors)
