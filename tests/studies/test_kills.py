@@ -39,11 +39,21 @@ def checkpoints():
     return {entry.inode() for entry in os.scandir(".cache/checkpoints") if entry.is_file()}
 
 
+def heed_ctrl_c():
+    """A test run in the background inherits an ignored SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def interrupt(command, how, delay):
     """Waits for a new checkpoint, so that each interruption falls within real work."""
     known = checkpoints()
     child = subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, start_new_session=True
+        command,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=heed_ctrl_c,
     )
     while child.poll() is None and not checkpoints() - known:
         time.sleep(0.01)
