@@ -26,7 +26,7 @@ def some_stocks(panel: Panel, count: int) -> Panel:
     return replace(panel, symbols=symbols, fields=fields, member=np.ones((len(panel.dates), count), bool), quotes={})
 
 
-def main(stocks: int = 60) -> None:
+def main(stocks: int = 120) -> None:
     panel, library = some_stocks(csi300().panel, stocks), alpha158()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

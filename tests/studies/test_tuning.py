@@ -20,7 +20,7 @@ def test_the_untuned_params_stay_unless_beaten_by_a_standard_error():
 def test_a_poor_trial_is_pruned_from_half_way():
     path = path_of(pd.DataFrame({"step": [10, 50, 100], "valid_ic": [0.02, 0.05, 0.04]}), 100)
     assert path == (0.02,) * 4 + (0.05,) * 6
-    assert [Referee((path,))(*state) for state in ((0.4, 0.0), (0.5, 0.04), (0.5, 0.06), (1.0, 0.0))] == [
+    assert [Referee((path,))(*state) for state in ((0.4, 0.0), (0.5, 0.03), (0.5, 0.045), (1.0, 0.0))] == [
         False,
         True,
         False,

@@ -21,6 +21,7 @@ optuna.logging.set_verbosity(optuna.logging.ERROR)
 
 _RANDOM_DRAWS, _REDRAWS = 5, 50
 _STAGES, _FIRST_PRUNED_STAGE = 10, 5  # a fit reports at each tenth of its budget
+_NOISE = 0.01  # about how far two equally good fits differ in validation IC
 
 
 class Sampler:
@@ -67,7 +68,7 @@ class Sampler:
 
 @dataclass(frozen=True)
 class Referee:
-    """From half way, prunes a fit whose best validation figure is below the median of the finished trials'."""
+    """From half way, prunes a fit whose best validation IC is clearly below the median of the finished trials'."""
 
     finished: tuple[tuple[float, ...], ...]
 
@@ -79,7 +80,7 @@ class Referee:
         for path in self.finished:
             study.add_trial(optuna.trial.create_trial(value=path[-1], intermediate_values=dict(enumerate(path, 1))))
         trial = study.ask()
-        trial.report(best, stage)
+        trial.report(best + _NOISE, stage)
         return trial.should_prune()
 
 
