@@ -44,6 +44,8 @@ discover:
   l1: 0.005
   max_tokens: 15
   max_lookback: 100
+  labels: raw            # raw | ranked: what it learns from. Every method has this and the next
+  refit: false           # learn again through validation, once validation has made its choices
   ppo:
     environments: 64
     rollout: 2048
@@ -70,6 +72,41 @@ maple:
   batch: 1
   check_every: 100       # steps between checks on validation
   patience: 10           # checks without a gain before it stops
+  labels: raw
+  refit: false
+
+loom:                    # its search takes the budget and the other params of discover
+  search: alphapareto    # alphapareto | random
+  libraries: [alpha158, classics]   # the zoo's founders, with discover.start
+  zoo: 400               # mined formulas that join them, at most
+  max_correlation: 0.95  # of a mined formula with any other in the zoo
+  ridge: 0.2             # the penalty, in selecting the zoo and in the linear model
+  linear_share: 0.5      # of the score; the rest is the network's
+  labels: ranked
+  refit: true
+  steps: 1500            # from here on, as for maple
+  alphas: 16
+  head: maple
+  capacity_scaling: true
+  spearman_weight: 1.0
+  extreme_weight: 0.0
+  diversity_weight: 0.1
+  width: 64
+  dropout: 0.3
+  learning_rate: 0.001
+  batch: 1
+  check_every: 500
+  patience: 10
+
+alpha158:                # the sections from here to tune are for `alphaloom fit` and studies
+  labels: ranked
+  refit: true
+
+lightgbm:
+  trees: 600             # at most
+  learning_rate: 0.03
+  labels: ranked
+  refit: true
 
 tune:
   trials: 3              # for each method, the untuned run included

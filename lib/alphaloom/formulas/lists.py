@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable
 from pathlib import Path
 
 from alphaloom.formulas.alpha158 import alpha158
+from alphaloom.formulas.classics import classics
 from alphaloom.formulas.parser import parse
 from alphaloom.formulas.tree import Formula
 from alphaloom.runtime.console import say
@@ -11,7 +12,7 @@ from alphaloom.runtime.errors import InputError
 from alphaloom.runtime.files import read_json, reading
 
 Named = list[tuple[str, Formula]]
-LIBRARIES = {"alpha158": alpha158}
+LIBRARIES = {"alpha158": alpha158, "classics": classics}
 
 
 def named_formulas(texts: Iterable[str], dialect: str = "alphaloom", fields: Container[str] | None = None) -> Named:

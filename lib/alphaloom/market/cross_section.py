@@ -1,4 +1,4 @@
-"""Ranks and z-scores across one day's stocks. Arrays are days x stocks, and NaN is missing."""
+"""Ranks, z-scores and squashed values across one day's stocks. Arrays are days x stocks, and NaN is missing."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from alphaloom.runtime.compiled import ZERO, Flags, Floats, Integers, kernel, su
 
 # A spread this small beside the mean is a few units of float32 rounding, not information.
 ROUNDING = 1e-6
+_LEAST_SPREAD = 1e-3  # of the mean distance from the median, for a value that most stocks share
 
 
 def rank(values: Floats, among: Flags, out: Floats | None = None) -> Floats:
@@ -24,6 +25,16 @@ def zscore(values: Floats, among: Flags) -> Floats:
     out = np.empty(values.shape, np.float32)
     write_zscores(np.ascontiguousarray(values, np.float32), np.ascontiguousarray(among), np.ones(len(out)), out)
     return out
+
+
+def squash(values: Floats, among: Flags) -> Floats:
+    """Z-scores of d / sqrt(1 + d^2), where d is the distance from the median in half-ranges from 10% to 90%.
+
+    It tames outliers as a rank does. Unlike a rank it is continuous, so rounding can't reorder tied stocks.
+    """
+    values = np.where(among, values, np.float32(np.nan))
+    _squash_rows(values, np.sort(values, axis=1))
+    return zscore(values, among)
 
 
 @summing_kernel
@@ -50,6 +61,26 @@ def write_zscores(values: Floats, among: Flags, day_scale: Floats, out: Floats) 
             z = np.float32((values[t, s] - mean) * scale)
             out[t, s] = z if among[t, s] & (z == z) else np.float32(0)
     return covered
+
+
+@summing_kernel
+def _squash_rows(values: Floats, ordered: Floats) -> None:
+    days, stocks = values.shape
+    for t in range(days):
+        count, distance = 0, 0.0
+        for s in range(stocks):
+            count += ordered[t, s] == ordered[t, s]
+        if not count:
+            continue
+        median, last = ordered[t, count // 2], count - 1
+        for s in range(count):
+            distance += abs(ordered[t, s] - median)
+        half_range = (ordered[t, last - last // 10] - ordered[t, last // 10]) / 2
+        spread = max(half_range, _LEAST_SPREAD * distance / count)
+        scale = np.float32(1 / spread if distance / count > ROUNDING * abs(median) else 0)
+        for s in range(stocks):
+            away = (values[t, s] - median) * scale
+            values[t, s] = away / np.sqrt(np.float32(1) + away * away)
 
 
 @kernel

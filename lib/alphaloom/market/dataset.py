@@ -58,6 +58,11 @@ class Dataset:
         panel = self.panel.until(self.days("valid").stop)
         return self.labelled(panel, self.split.without_test(), self.label, self.anchors)
 
+    def through_validation(self) -> Self:
+        """For a refit: one training window, from the start of train to the end of validation."""
+        whole = Split({"train": (self.split.windows["train"][0], self.split.windows["valid"][1])})
+        return self.labelled(self.panel, whole, self.label, self.anchors)
+
     def content_hash(self) -> str:
         panel = self.panel
         arrays = [panel.dates.view(np.int64), panel.member, *panel.fields.values(), *panel.quotes.values()]

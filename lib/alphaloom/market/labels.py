@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from alphaloom.market.cross_section import rank
 from alphaloom.market.panel import Panel
 from alphaloom.params import LabelParams
-from alphaloom.runtime.compiled import Floats
+from alphaloom.params.methods import Labels
+from alphaloom.runtime.compiled import Flags, Floats
 
 
 def forward_returns(panel: Panel, label: LabelParams, days: slice | None = None) -> Floats:
@@ -23,3 +25,13 @@ def forward_returns(panel: Panel, label: LabelParams, days: slice | None = None)
         exit_ = np.take_along_axis(close, panel.last_traded[stop - matured : stop].clip(0), axis=0)
         np.copyto(returns[:matured], (exit_ - entry) / entry, where=panel.universe[start : start + matured])
     return returns
+
+
+def to_learn_from(returns: Floats, kind: Labels) -> Floats:
+    """Ranks keep a few wild returns from steering a fit. Models are always judged on the returns themselves."""
+    return rank(returns, ~np.isnan(returns)) if kind == "ranked" else returns
+
+
+def can_be_ranked(labels: Floats) -> Flags:
+    """The days on which two stocks have different labels."""
+    return np.fmax.reduce(labels, axis=1) > np.fmin.reduce(labels, axis=1)

@@ -69,6 +69,11 @@ class Panel:
         stop = np.searchsorted(self.dates, np.datetime64(last, "D"), side="right")
         return slice(int(start), int(stop))
 
+    def with_history(self, days: slice, lookback: int) -> slice:
+        """Those of the `days` that have that many days before them."""
+        start, stop, _ = days.indices(len(self.dates))
+        return slice(min(max(start, lookback), stop), stop)
+
     def until(self, stop: int) -> Self:
         """The panel as it stood before day `stop`, with no trace of stocks that joined later."""
         stocks = np.flatnonzero(self.universe[:stop].any(axis=0))

@@ -8,7 +8,7 @@ import numpy as np
 from alphaloom.evaluation import Signal, ic_figures
 from alphaloom.evaluation.objectives import perturbation_noise, signal_objectives
 from alphaloom.market import Dataset
-from alphaloom.methods.interface import Model
+from alphaloom.methods.interface import Fit, Model
 
 
 def assess(model: Model, dataset: Dataset, windows: Sequence[str], signal: Signal | None = None) -> dict[str, Any]:
@@ -23,4 +23,13 @@ def assess(model: Model, dataset: Dataset, windows: Sequence[str], signal: Signa
             **signal_objectives(scores, dataset.panel.universe[days], noise),
             **model.own_figures(dataset, window, scored),
         }
+    return figures
+
+
+def assess_fit(fit: Fit, dataset: Dataset, windows: Sequence[str], signal: Signal | None = None) -> dict[str, Any]:
+    """`signal` is that of `fit.model`, on all the `windows`."""
+    figures: dict[str, Any] = {"refitted": fit.before_refit is not None}
+    for window in windows:
+        model = fit.judged_on(window)
+        figures |= assess(model, dataset, [window], signal if model is fit.model else None)
     return figures

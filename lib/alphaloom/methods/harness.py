@@ -61,10 +61,15 @@ class Harness:
                 draft.write_bytes(hashlib.sha256(content.getvalue()).digest() + content.getvalue())
             self._next_save = started + _WORK_PER_SAVE * (time.monotonic() - started)
 
+    def later_part(self, name: str) -> "Harness":
+        """For a further step of the same fit, such as a refit, with a checkpoint of its own."""
+        return Harness(self.checkpoint and self.checkpoint.with_name(f"{self.checkpoint.name}.{name}"), self.prepared)
+
     def finish(self) -> None:
         """Call it once the results are stored."""
         if self.checkpoint:
-            self.checkpoint.unlink(missing_ok=True)
+            for path in [self.checkpoint, *self.checkpoint.parent.glob(f"{self.checkpoint.name}.*")]:
+                path.unlink(missing_ok=True)
 
     def _report(self, done: float, best: float) -> None:
         self._history.append((done, best))

@@ -10,7 +10,7 @@ from alphaloom.runtime.threads import thread_count
 
 
 def fit_key(method: str, params: Params, data_hash: str, *more: Any) -> str:
-    sections = params.model_dump(mode="json", include={"seed", "device", *METHODS[method]})
+    sections = params.model_dump(mode="json", include={"seed", "device", *METHODS[method].sections})
     encoder = Path(params.discover.encoder)
     local_model = "discover" in sections and encoder.is_dir()
     files = sorted((path.name, path.stat().st_mtime_ns) for path in encoder.iterdir()) if local_model else []

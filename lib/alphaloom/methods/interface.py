@@ -34,9 +34,17 @@ class Model(Protocol):
 
 @dataclass(frozen=True)
 class Fit:
-    """`curve` has a row for each checkpoint, and `figures` describe the run. Only `timings` vary between repeats."""
+    """`curve` has a row for each checkpoint, and `figures` describe the run. Only `timings` vary between repeats.
+
+    If `model` was refitted through validation, `before_refit` is the one that validation chose.
+    """
 
     model: Model
     curve: pd.DataFrame
     figures: dict[str, Any] = field(default_factory=dict)
     timings: dict[str, float] = field(default_factory=dict)
+    before_refit: Model | None = None
+
+    def judged_on(self, window: str) -> Model:
+        """A model is never judged on validation days that it has learnt from."""
+        return self.before_refit if self.before_refit and window != "test" else self.model

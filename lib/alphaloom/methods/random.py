@@ -9,19 +9,23 @@ from alphaloom.methods.harness import Harness
 from alphaloom.methods.interface import Fit
 from alphaloom.methods.pool import Mine
 from alphaloom.params import Params
-from alphaloom.runtime.console import progress
 
 FORMULAS_PER_CHECKPOINT = 128
 
 
 def fit(dataset: Dataset, params: Params, harness: Harness) -> Fit:
-    with Mine(dataset, params) as mine, progress("random search", params.discover.steps) as show:
-        if state := harness.restore():
-            mine.restore(state)
-        while not mine.exhausted:
-            rng = np.random.default_rng([params.seed, len(mine.curve)])
-            mine.offer_all(islice(mine.grammar.random_formulas(rng), FORMULAS_PER_CHECKPOINT))
-            mine.checkpoint()
-            harness.passed(mine.share_done, mine.best_valid_ic, mine.state)
-            show(mine.steps, mine.status)
+    with Mine(dataset, params) as mine:
+        explore(mine, params, harness)
         return mine.result()
+
+
+def explore(mine: Mine, params: Params, harness: Harness) -> None:
+    if state := harness.restore():
+        mine.restore(state)
+
+    def one_round() -> None:
+        rng = np.random.default_rng([params.seed, len(mine.curve)])
+        mine.offer_all(islice(mine.grammar.random_formulas(rng), FORMULAS_PER_CHECKPOINT))
+        mine.checkpoint()
+
+    mine.spend_budget(one_round, harness, mine.state)

@@ -2,20 +2,42 @@
 
 from importlib import import_module
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from alphaloom.market import Dataset
+from alphaloom.methods.folder import FOLDER_VERSION
 from alphaloom.methods.harness import Harness
 from alphaloom.methods.interface import Fit, Model
 from alphaloom.params import Params
 from alphaloom.runtime.errors import InputError, did_you_mean
+from alphaloom.runtime.files import read_json, reading
 
-# Each is a module here with `fit(dataset, params, harness) -> Fit`, and reads these sections of the params.
+
+class Method(NamedTuple):
+    """It is a module here with `fit(dataset, params, harness) -> Fit`, and reads these `sections` of the params.
+
+    `folder_model` is the module and class that load it, if it is saved as a folder and not as a pool.
+    """
+
+    sections: tuple[str, ...]
+    folder_model: tuple[str, str] | None = None
+
+
+_NETWORK, _TABLE = ("neural.model", "NeuralModel"), ("table.model", "TableModel")
 METHODS = {
-    "alphapareto": ("discover",),
-    "random": ("discover",),
-    "maple": ("maple",),
-    "one_alpha": ("maple",),
+    "loom": Method(("loom", "discover"), _TABLE),
+    "alphapareto": Method(("discover",)),
+    "random": Method(("discover",)),
+    "alpha158": Method(("alpha158",), _TABLE),
+    "lightgbm": Method(("lightgbm",), _TABLE),
+    "maple": Method(("maple",), _NETWORK),
+    "one_alpha": Method(("maple",), _NETWORK),
 }
+
+
+def method_module(name: str) -> Any:
+    require_method(name)
+    return import_module(f"alphaloom.methods.{name}")
 
 
 def require_method(name: str) -> None:
@@ -25,8 +47,7 @@ def require_method(name: str) -> None:
 
 def fit_method(name: str, dataset: Dataset, params: Params, harness: Harness | None = None) -> Fit:
     """The method is handed the dataset cut at the end of validation, whatever the caller holds."""
-    require_method(name)
-    return import_module(f"alphaloom.methods.{name}").fit(dataset.without_test(), params, harness or Harness())
+    return method_module(name).fit(dataset.without_test(), params, harness or Harness())
 
 
 def load_model(path: Path, device: str = "auto") -> Model:
@@ -38,9 +59,12 @@ def load_model(path: Path, device: str = "auto") -> Model:
             raise InputError(f"{path} holds {choices}")
         path = found[0]
     if path.is_dir():
-        from alphaloom.methods.neural.model import NeuralModel
-
-        return NeuralModel.load(path, device)
+        what = "a model saved by Alphaloom"
+        config = read_json(path / "config.json", what, FOLDER_VERSION)
+        with reading(path, what):
+            require_method(config["method"])
+            module, name = METHODS[config["method"]].folder_model or ()
+            return getattr(import_module(f"alphaloom.methods.{module}"), name).load(path, config, device)
     from alphaloom.methods.pool.model import PoolModel
 
     return PoolModel.load(path)

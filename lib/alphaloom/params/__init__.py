@@ -1,12 +1,11 @@
 """`params.yaml`, checked before any work starts."""
 
 from alphaloom.params.loading import build_params, load_params, with_overrides
+from alphaloom.params.methods import DiscoverParams, MapleParams
 from alphaloom.params.schema import (
     BacktestParams,
     DataParams,
-    DiscoverParams,
     LabelParams,
-    MapleParams,
     Params,
     SplitParams,
 )

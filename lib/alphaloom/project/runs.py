@@ -8,7 +8,7 @@ from typing import Any
 
 from alphaloom.market import Dataset
 from alphaloom.methods import Fit, fit_method, load_model
-from alphaloom.methods.assessment import assess
+from alphaloom.methods.assessment import assess, assess_fit
 from alphaloom.methods.harness import Harness
 from alphaloom.methods.identity import fit_key
 from alphaloom.methods.pool.start import with_start_inline
@@ -28,7 +28,7 @@ def fit_stage(method: str, workspace: Workspace) -> None:
 
 
 def store_fit(name: str, fit: Fit, dataset: Dataset) -> None:
-    figures = assess(fit.model, dataset, ["train", "valid"]) | fit.figures
+    figures = assess_fit(fit, dataset, ["train", "valid"]) | fit.figures
     fit.model.save(layout.MODELS[name])
     write_csv(layout.curve(name), fit.curve)
     _publish(layout.fit_metrics(name), name, figures)
@@ -48,7 +48,7 @@ def fit_into(folder: Path, method: str, dataset: Dataset, params: Params) -> Non
         write_csv(folder / "curve.csv", fit.curve)
         signal = fit.model.score(dataset.panel, slice(None))
         signal.save(folder / "signal.parquet", dataset)
-        _publish(folder / "metrics.json", method, assess(fit.model, dataset, WINDOWS, signal) | fit.figures)
+        _publish(folder / "metrics.json", method, assess_fit(fit, dataset, WINDOWS, signal) | fit.figures)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from pydantic import model_validator
 
 from alphaloom.market import Dataset, Split
 from alphaloom.params import SplitParams
-from alphaloom.params.schema import Count, Day, Section
+from alphaloom.params.kinds import Count, Day, Section
 from alphaloom.runtime.errors import InputError
 
 _DAY = timedelta(1)

@@ -19,8 +19,8 @@ from threadpoolctl import threadpool_limits
 from alphaloom.evaluation.signal import Signal, write_long_table
 from alphaloom.market import Dataset, Panel, Split
 from alphaloom.market.levels import Anchors
-from alphaloom.methods import Model, fit_method, load_model
-from alphaloom.methods.assessment import assess
+from alphaloom.methods import Fit, fit_method, load_model
+from alphaloom.methods.assessment import assess, assess_fit
 from alphaloom.methods.harness import Harness
 from alphaloom.methods.identity import fit_key
 from alphaloom.params import Params
@@ -29,6 +29,8 @@ from alphaloom.runtime.errors import InputError, first_line
 from alphaloom.runtime.files import write_csv, write_json
 from alphaloom.runtime.hashing import code_hash
 from alphaloom.runtime.threads import limit_threads
+
+_BEFORE_REFIT = "before_refit"
 
 
 class Pruned(Exception):
@@ -82,10 +84,11 @@ class Result:
     def signal(self) -> Signal:
         return Signal(pyarrow.parquet.read_table(self._open("signal.parquet"), read_dictionary=["symbol"]).to_pandas())
 
-    def model(self, device: str) -> Model:
+    def fit(self, device: str) -> Fit:
         with zipfile.ZipFile(self.archive) as files, tempfile.TemporaryDirectory() as folder:
             files.extractall(folder)
-            return load_model(Path(folder), device)
+            before = load_model(Path(folder, _BEFORE_REFIT), device) if self.figures["refitted"] else None
+            return Fit(load_model(Path(folder), device), self.curve, self.figures["fit"], before_refit=before)
 
     def _open(self, name: str) -> io.BytesIO:
         with zipfile.ZipFile(self.archive) as files:
@@ -124,10 +127,13 @@ def _carry_out(panel: Panel, job: Job, folder: Path) -> None:
     else:
         timings = {"seconds": time.perf_counter() - started} | fit.timings
         *_, last = job.split.windows
-        signal = fit.model.score(panel, dataset.days(last))
-        figures = assess(fit.model, dataset, ["valid"] * (last != "valid")) | assess(fit.model, dataset, [last], signal)
+        signal = fit.judged_on(last).score(panel, dataset.days(last))
+        figures = assess_fit(fit, dataset, ["valid"] * (last != "valid"))
+        figures |= assess(fit.judged_on(last), dataset, [last], signal)
         figures |= {"pruned": False, "fit": fit.figures, "timings": timings}
         fit.model.save(folder / fit.model.file_name)
+        if fit.before_refit:
+            fit.before_refit.save(folder / _BEFORE_REFIT / fit.model.file_name)
         write_csv(folder / "curve.csv", fit.curve)
         write_long_table(folder / "signal.parquet", signal.frame, {})
     write_json(folder / "figures.json", figures)

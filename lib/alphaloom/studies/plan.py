@@ -10,8 +10,8 @@ from pydantic import Field, field_validator
 
 from alphaloom.methods.registry import require_method
 from alphaloom.params import Params, SplitParams, with_overrides
+from alphaloom.params.kinds import Section, Seed
 from alphaloom.params.loading import checked, dotted, parse_yaml
-from alphaloom.params.schema import Section, Seed
 from alphaloom.runtime.errors import InputError, did_you_mean
 from alphaloom.studies.folds import WalkForward
 

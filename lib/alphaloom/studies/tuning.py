@@ -80,8 +80,8 @@ class Tuned:
 class Tuner:
     def __init__(self, method: str, untuned: Fit, dataset: Dataset, params: Params, runner: Runner) -> None:
         self.method, self.untuned, self.params, self.runner = method, untuned, params, runner
-        self.dataset, self.data_hash = dataset.without_test(), dataset.without_test().content_hash()
-        self.section = METHODS[method][0]
+        self.dataset, self.data_hash = dataset, dataset.content_hash()
+        self.section = METHODS[method].sections[0]
         self.space = search_space(params.tune.space, self.section)
         folds = inner_folds(self.dataset, params.tune.folds)
         self.repeats = [((params.seed + step) % 2**32, fold) for step in range(params.tune.seeds) for fold in folds]
@@ -106,12 +106,15 @@ class Tuner:
     def _untuned_trial(self) -> Trial:
         values = self.params.model_dump(mode="json")
         settings = {key: reduce(dict.__getitem__, key.split("."), values) for key in self.space}
-        others = self.runner.run([(self.dataset.panel, self._job({}, *repeat)) for repeat in self.repeats[1:]])
+        # A refitted model has learnt from validation, so its first run is made again too.
+        reusable = [] if getattr(self.params, self.section).refit else [self.untuned.model]
+        repeats = self.repeats[len(reusable) :]
+        others = self.runner.run([(self.dataset.panel, self._job({}, *repeat)) for repeat in repeats])
         for outcome in others:
             if isinstance(outcome, Failure):
                 raise InputError(f"the untuned {self.method} failed on another seed or fold: {outcome.reason}")
-        own = self.untuned.model.score(self.dataset.panel, self.dataset.days("valid"))
-        daily = self._daily([own, *(outcome.signal for outcome in others if isinstance(outcome, Result))])
+        own = [model.score(self.dataset.panel, self.dataset.days("valid")) for model in reusable]
+        daily = self._daily([*own, *(outcome.signal for outcome in others if isinstance(outcome, Result))])
         return Trial(settings, daily=daily, path=path_of(self.untuned.curve, getattr(self.params, self.section).steps))
 
     def _run_batch(self, batch: Sequence[dict[str, Any]]) -> list[Trial]:
@@ -161,9 +164,8 @@ class Tuner:
             rows.append({"trial": number, **trial.settings, "state": trial.state, objective: trial.value, **comparison})
         table = pd.DataFrame(rows)
         best = pick_winner(table["gain"], table["standard_error"])
-        winner, fit = self.trials[best], None
-        if winner.first:
-            fit = Fit(winner.first.model(self.params.device), winner.first.curve, winner.first.figures["fit"])
+        winner = self.trials[best]
+        fit = winner.first.fit(self.params.device) if winner.first else None
         figures = {
             "objective": objective,
             "untuned": untuned.value,

@@ -83,8 +83,8 @@ def test_the_scaler_is_fitted_on_the_training_days_alone():  # L2
 
 
 def test_trimming_labels_masks_only_the_training_loss():  # L3
-    examples = Examples(noise(), "train", quick_params().maple)
-    whole, trimmed = examples.labels(100), examples.labels(100, trim=0.1)
+    plain, examples = (Examples(noise(), "train", quick_params(maple__trim=trim).maple) for trim in (0, 0.1))
+    whole, trimmed = plain.labels(100), examples.labels(100)
     assert np.isnan(trimmed).sum() - np.isnan(whole).sum() == 2 * int(0.1 * np.isfinite(whole).sum())
     assert len(examples.windows[100]) == len(whole)
     fit, days = fitted(noise(), trim=0.1), noise().days("test")

@@ -96,5 +96,5 @@ def test_a_new_idea_gains_more_than_a_variation(space):
 
 
 def test_tidying_removes_steps_that_change_nothing(space):
-    assert str(tidy(parse(f"Add(Less(Mul({GOOD},2),30),-5)"), space)) == GOOD
-    assert str(tidy(parse("Div(Div(-2,Div(Mean($close,40d),$volume)),Div($volume,$close))"), space)) == GOOD
+    assert str(tidy(parse(f"Add(Less(Mul({GOOD},2),30),-5)"), space.vector)) == GOOD
+    assert str(tidy(parse("Div(Div(-2,Div(Mean($close,40d),$volume)),Div($volume,$close))"), space.vector)) == GOOD

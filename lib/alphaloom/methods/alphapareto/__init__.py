@@ -3,10 +3,17 @@
 from alphaloom.market import Dataset
 from alphaloom.methods.harness import Harness
 from alphaloom.methods.interface import Fit
+from alphaloom.methods.pool import Mine
 from alphaloom.params import Params
 
 
 def fit(dataset: Dataset, params: Params, harness: Harness) -> Fit:
+    with Mine(dataset, params) as mine:
+        explore(mine, params, harness)
+        return mine.result()
+
+
+def explore(mine: Mine, params: Params, harness: Harness) -> None:
     from alphaloom.methods.alphapareto.search import search  # `embed` needs the encoder, but not PPO
 
-    return search(dataset, params, harness)
+    search(mine, params, harness)

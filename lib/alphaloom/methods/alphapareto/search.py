@@ -18,36 +18,28 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
 from alphaloom.formulas import Formula
-from alphaloom.market import Dataset
 from alphaloom.methods.alphapareto.encoder import NoiseEncoder, pool_encoder
 from alphaloom.methods.alphapareto.environment import FormulaEnvironments
 from alphaloom.methods.alphapareto.multiplier import Multiplier
 from alphaloom.methods.alphapareto.policy import DraftAndPool, EpisodeBuffer
 from alphaloom.methods.alphapareto.reward import Crowd, earn
 from alphaloom.methods.harness import Harness, State
-from alphaloom.methods.interface import Fit
 from alphaloom.methods.pool import Mine
 from alphaloom.methods.pool.mine import OBJECTIVES
 from alphaloom.params import Params
 from alphaloom.runtime.compiled import Floats
-from alphaloom.runtime.console import progress
 from alphaloom.runtime.device import random_state, restore_random_state, torch_device
 
 WARM_UP_FORMULAS = 128
 
 
-def search(dataset: Dataset, params: Params, harness: Harness) -> Fit:
-    with Mine(dataset, params) as mine, progress("discover", params.discover.steps) as show:
-        agent = Agent(mine, params, harness.prepared)
-        if state := harness.restore():
-            agent.restore(state)
-        else:
-            agent.warm_up()
-        while not mine.exhausted:
-            agent.learn_one_rollout()
-            harness.passed(mine.share_done, mine.best_valid_ic, agent.state)
-            show(mine.steps, mine.status)
-        return mine.result()
+def search(mine: Mine, params: Params, harness: Harness) -> None:
+    agent = Agent(mine, params, harness.prepared)
+    if state := harness.restore():
+        agent.restore(state)
+    else:
+        agent.warm_up()
+    mine.spend_budget(agent.learn_one_rollout, harness, agent.state)
 
 
 class Agent:

@@ -8,9 +8,9 @@ from alphaloom.methods.interface import Fit
 from alphaloom.methods.maple.head import build_head
 from alphaloom.methods.maple.loss import MapleLoss
 from alphaloom.methods.neural.backbones import BACKBONES, encode
+from alphaloom.methods.neural.fitting import fit_ranker
 from alphaloom.methods.neural.inputs import FEATURES
 from alphaloom.methods.neural.network import Ranker
-from alphaloom.methods.neural.training import train
 from alphaloom.params import MapleParams, Params
 
 
@@ -30,4 +30,4 @@ class Network(Ranker):
 
 
 def fit(dataset: Dataset, params: Params, harness: Harness) -> Fit:
-    return train("maple", Network, dataset, params, harness)
+    return fit_ranker("maple", Network, dataset, params, harness)

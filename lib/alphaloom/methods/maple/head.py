@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 from torch.nn import functional
 
-from alphaloom.params import MapleParams
+from alphaloom.params.methods import HeadParams
 
 _BASE_ALPHAS = 8  # capacity grows in proportion to alphas / 8
 
@@ -38,7 +38,7 @@ class SummedPaths(nn.Module):
         return self.intra(states) + self.inter(states)
 
 
-def build_head(settings: MapleParams) -> nn.Module:
+def build_head(settings: HeadParams) -> nn.Module:
     width, alphas = settings.width, settings.alphas
     hidden = width * alphas // _BASE_ALPHAS if settings.capacity_scaling else width
     key_width = 2 * width // _BASE_ALPHAS if settings.capacity_scaling else max(1, width // alphas)

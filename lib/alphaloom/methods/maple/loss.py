@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from alphaloom.params import MapleParams
+from alphaloom.params.methods import HeadParams
 
 _EPSILON = 1e-8
 _START_SHARPNESS, _START_MARGIN = 10.0, 0.8
@@ -21,7 +21,7 @@ def soft_ranks(values: Tensor) -> Tensor:
 
 
 class MapleLoss(nn.Module):
-    def __init__(self, settings: MapleParams) -> None:
+    def __init__(self, settings: HeadParams) -> None:
         super().__init__()
         self.weights = {name: getattr(settings, f"{name}_weight") for name in ("spearman", "extreme", "diversity")}
         # xi is the softplus of one, and gamma the sigmoid of the other.

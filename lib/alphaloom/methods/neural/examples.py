@@ -3,6 +3,7 @@
 import numpy as np
 
 from alphaloom.market import Dataset, forward_returns
+from alphaloom.market.labels import can_be_ranked, to_learn_from
 from alphaloom.methods.neural.inputs import Windows, lookback
 from alphaloom.params import LabelParams, MapleParams
 from alphaloom.runtime.compiled import Floats
@@ -15,24 +16,23 @@ class Examples:
     def __init__(self, dataset: Dataset, window: str, settings: MapleParams) -> None:
         self.windows = Windows(dataset.panel, dataset.days(window), settings.window)
         label = LabelParams(horizon=settings.horizon, lag=dataset.label.lag)
-        self._labels = forward_returns(dataset.panel, label, self.windows.days)
-        varied = np.fmax.reduce(self._labels, axis=1) > np.fmin.reduce(self._labels, axis=1)
-        self.days = self.windows.days.start + np.flatnonzero(varied)
+        self._labels = to_learn_from(forward_returns(dataset.panel, label, self.windows.days), settings.labels)
+        self._trim = settings.trim if window == "train" else 0.0
+        self.days = self.windows.days.start + np.flatnonzero(can_be_ranked(self._labels))
         if not len(self.days):
             raise InputError(
                 f"split.{window} has no day with {lookback(settings.window)} days of bars before it, "
                 f"{settings.horizon + label.lag} after it (maple.horizon), and two stocks to rank"
             )
 
-    def labels(self, day: int, trim: float = 0.0) -> Floats:
-        """For the day's stocks, NaN where there is none. `trim` blanks that share of each tail."""
+    def inputs(self, day: int) -> Floats:
+        return self.windows[day]
+
+    def labels(self, day: int) -> Floats:
+        """In training, `maple.trim` blanks that share of each tail."""
         labels = self._labels[day - self.windows.days.start, self.windows.stocks(day)]
         known = np.count_nonzero(~np.isnan(labels))
-        if cut := int(trim * known):
+        if cut := int(self._trim * known):
             order = np.argsort(labels, kind="stable")
             labels[order[:cut]] = labels[order[known - cut : known]] = np.nan
         return labels
-
-    def spread_days(self, count: int) -> list[int]:
-        """At most `count`, evenly spaced. Neighbouring days share most of a label, so the rest add little."""
-        return self.days[:: -(-len(self.days) // count)].tolist()

@@ -35,11 +35,10 @@ class Windows:
     """For those `days` that have enough history. A day has only its own traded members, so nothing is padded."""
 
     def __init__(self, panel: Panel, days: slice, length: int) -> None:
-        start, stop, _ = days.indices(len(panel.dates))
-        self.days = slice(min(max(start, lookback(length)), stop), stop)
+        self.days = panel.with_history(days, lookback(length))
         self.panel, self.length = panel, length
         self._first = max(0, self.days.start - length + 1)
-        self._features = features(panel, slice(self._first, stop))
+        self._features = features(panel, slice(self._first, self.days.stop))
 
     def stocks(self, day: int) -> Integers:
         return np.flatnonzero(self.panel.universe[day])

@@ -9,6 +9,8 @@
 import time
 from collections.abc import Callable
 from copy import deepcopy
+from dataclasses import replace
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,45 +19,79 @@ import torch
 from alphaloom.evaluation import daily_rank_ic
 from alphaloom.market import Dataset
 from alphaloom.methods.harness import Harness, State
-from alphaloom.methods.interface import Fit
-from alphaloom.methods.neural.examples import Examples
-from alphaloom.methods.neural.model import NeuralModel, combined, predict_day
-from alphaloom.methods.neural.network import Ranker
-from alphaloom.params import MapleParams, Params
+from alphaloom.methods.interface import Fit, Model
+from alphaloom.methods.neural.network import Learner, combined
+from alphaloom.params import Params
+from alphaloom.params.methods import TrainingParams
+from alphaloom.runtime.compiled import Floats, Integers
 from alphaloom.runtime.console import progress
 from alphaloom.runtime.device import torch_device
 from alphaloom.runtime.errors import InputError
 
-_SCALER_DAYS, _VALIDATION_DAYS = 200, 64
+_VALIDATION_DAYS = 64
 _AVERAGED_STEPS = 100
 
 
+class Lessons(Protocol):
+    """The `days` of one window that can be learnt from."""
+
+    @property
+    def days(self) -> Integers: ...
+
+    def inputs(self, day: int) -> Floats:
+        """A row for each of the day's traded members."""
+
+    def labels(self, day: int) -> Floats:
+        """For the same stocks, NaN where there is none."""
+
+
+Taught, Network = TypeVar("Taught", bound=Lessons), TypeVar("Network", bound=Learner)
+
+
 def train(
-    method: str, build: Callable[[MapleParams], Ranker], dataset: Dataset, params: Params, harness: Harness
+    lessons: Callable[[Dataset, str], Taught],
+    build: Callable[[Taught], Network],
+    as_model: Callable[[Network, Taught], Model],
+    settings: TrainingParams,
+    dataset: Dataset,
+    params: Params,
+    harness: Harness,
 ) -> Fit:
-    trainer, settings = Trainer(build, dataset, params), params.maple
-    if state := harness.restore():
-        trainer.restore(state)
-    with progress(method, settings.steps) as show:
-        while not trainer.finished:
-            trainer.advance()
-            harness.passed(trainer.step / settings.steps, trainer.best["valid_rank_ic"], trainer.state)
-            show(trainer.step, "loss {loss:.4f}, valid rank IC {valid_rank_ic:.4f}".format(**trainer.curve[-1]))
-    model = NeuralModel(method, trainer.kept, dataset.panel.origin)
-    figures = {"steps": trainer.step, "best_step": trainer.best["step"], "parameters": model.parameters}
+    """A refit starts afresh, and takes as many steps as validation chose."""
+    taught = lessons(dataset, "train")
+    trainer = Trainer(build, taught, lessons(dataset, "valid"), settings, params).run(harness)
+    figures = {"steps": trainer.step, "best_step": trainer.best["step"], "parameters": trainer.kept.size}
     timings = {"seconds_per_step": trainer.seconds / trainer.step}
-    return Fit(model, pd.DataFrame(trainer.curve), {"training": figures}, timings)
+    fit = Fit(as_model(trainer.kept, taught), pd.DataFrame(trainer.curve), {"training": figures}, timings)
+    if not settings.refit:
+        return fit
+    del trainer, taught  # they may be large
+    taught = lessons(dataset.through_validation(), "train")
+    chosen = settings.model_copy(update={"steps": figures["best_step"]})
+    trainer = Trainer(build, taught, None, chosen, params).run(harness.later_part("refit"))
+    return replace(fit, model=as_model(trainer.kept, taught), before_refit=fit.model)
 
 
-class Trainer:
-    def __init__(self, build: Callable[[MapleParams], Ranker], dataset: Dataset, params: Params) -> None:
-        self.settings, self.seed, self.device = params.maple, params.seed, torch_device(params.device)
-        self.train, self.valid = (Examples(dataset, window, self.settings) for window in ("train", "valid"))
+def spread_days(lessons: Lessons, count: int) -> list[int]:
+    """At most `count`, evenly spaced. Neighbouring days share most of a label, so the rest add little."""
+    return lessons.days[:: -(-len(lessons.days) // count)].tolist()
+
+
+class Trainer(Generic[Taught, Network]):
+    """With no `valid`, the last step is the best."""
+
+    def __init__(
+        self,
+        build: Callable[[Taught], Network],
+        train: Taught,
+        valid: Lessons | None,
+        settings: TrainingParams,
+        params: Params,
+    ) -> None:
+        self.settings, self.seed, self.device = settings, params.seed, torch_device(params.device)
+        self.train, self.valid = train, valid
         torch.manual_seed(self.seed)
-        self.network = build(self.settings)
-        self.network.scaler.fit(
-            np.vstack([self.train.windows[day][:, -1] for day in self.train.spread_days(_SCALER_DAYS)])
-        )
+        self.network = build(train)
         self.average, self.kept = (deepcopy(self.network).to(self.device).eval() for _ in range(2))
         self.network.to(self.device)
         self.optimizer = torch.optim.Adam(self.network.parameters(), self.settings.learning_rate, fused=True)
@@ -64,12 +100,26 @@ class Trainer:
 
     @property
     def best(self) -> dict[str, float]:
-        return max(self.curve, key=lambda row: row["valid_rank_ic"])
+        return max(self.curve, key=lambda row: row["valid_rank_ic"]) if self.valid else self.curve[-1]
 
     @property
     def finished(self) -> bool:
         waited = self.step - self.best["step"] if self.curve else 0
         return self.step >= self.settings.steps or waited >= self.settings.patience * self.settings.check_every
+
+    def run(self, harness: Harness) -> "Trainer[Taught, Network]":
+        if state := harness.restore():
+            self.restore(state)
+        with progress("training" if self.valid else "refitting", self.settings.steps) as show:
+            while not self.finished:
+                self.advance()
+                harness.passed(self.step / self.settings.steps, self.best["valid_rank_ic"], self.state)
+                latest = self.curve[-1]
+                show(
+                    self.step,
+                    f"loss {latest['loss']:.4f}" + f", valid rank IC {latest['valid_rank_ic']:.4f}" * bool(self.valid),
+                )
+        return self
 
     def advance(self) -> None:
         """Train up to the next check, and make it."""
@@ -81,8 +131,10 @@ class Trainer:
         means = {name: torch.stack([row[name] for row in losses]).mean().item() for name in losses[0]}
         self.seconds += time.perf_counter() - started
         if not np.isfinite(means["loss"]):
-            raise InputError(f"training diverged before step {self.step:,}: lower maple.learning_rate")
-        self.curve.append({"step": self.step, **means, "valid_rank_ic": self._validate()})
+            raise InputError(f"training diverged before step {self.step:,}: lower its learning_rate")
+        self.curve.append(
+            {"step": self.step, **means, "valid_rank_ic": self._validate(self.valid) if self.valid else np.nan}
+        )
         if self.best is self.curve[-1]:
             self.kept.load_state_dict(self.average.state_dict())
 
@@ -99,8 +151,8 @@ class Trainer:
         self.optimizer.zero_grad()
         for day in days:
             # Unlabelled stocks stay in the forward pass: on the day, nobody knew which those would be.
-            predictions = self.network(torch.from_numpy(self.train.windows[day]).to(self.device))
-            labels = torch.from_numpy(self.train.labels(day, self.settings.trim)).to(self.device)
+            predictions = self.network(torch.from_numpy(self.train.inputs(day)).to(self.device))
+            labels = torch.from_numpy(self.train.labels(day)).to(self.device)
             known = ~labels.isnan()
             losses = self.network.losses(predictions[known], labels[known])
             (losses["loss"] / len(days)).backward()
@@ -112,11 +164,9 @@ class Trainer:
                 average.lerp_(current, max(1 / _AVERAGED_STEPS, 4 / (3 + self.step)))
         return {name: loss.detach() for name, loss in losses.items()}
 
-    def _validate(self) -> float:
+    def _validate(self, valid: Lessons) -> float:
         ics = [
-            daily_rank_ic(
-                combined(predict_day(self.average, self.valid.windows, day))[None], self.valid.labels(day)[None]
-            )
-            for day in self.valid.spread_days(_VALIDATION_DAYS)
+            daily_rank_ic(combined(self.average.alphas(valid.inputs(day)))[None], valid.labels(day)[None])
+            for day in spread_days(valid, _VALIDATION_DAYS)
         ]
         return float(np.mean(ics))

@@ -1,6 +1,7 @@
 """What every formula search shares: the pool, its four objectives, the budget and the best checkpoint."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -12,16 +13,16 @@ from alphaloom.evaluation.objectives import diversity_entropy, perturbation_nois
 from alphaloom.formulas import Engine, Formula, Grammar, parse, to_tokens
 from alphaloom.formulas.lists import named_formulas
 from alphaloom.market import Dataset
-from alphaloom.methods.harness import State
+from alphaloom.methods.harness import Harness, State
 from alphaloom.methods.interface import Fit
-from alphaloom.methods.pool.model import PoolModel, combine
+from alphaloom.methods.pool.model import PoolModel, anchors_for, combine
 from alphaloom.methods.pool.pool import Outcome, Pool
 from alphaloom.methods.pool.space import AlphaSpace
 from alphaloom.methods.pool.start import with_start_inline
 from alphaloom.methods.pool.tidying import tidy
 from alphaloom.params import Params
 from alphaloom.runtime.compiled import Floats
-from alphaloom.runtime.console import say
+from alphaloom.runtime.console import progress, say
 from alphaloom.runtime.errors import InputError
 
 OBJECTIVES = ("ic", "rre", "pfs", "dh")
@@ -40,7 +41,7 @@ class Mine:
             formula for _, formula in named_formulas(with_start_inline(params).discover.start, fields=panel.fields)
         ]
         lookback = max([lookback, *(formula.lookback for formula in start)])
-        self.space = AlphaSpace(dataset, "train", lookback)
+        self.space = AlphaSpace(dataset, "train", lookback, self.settings.labels)
         self.pool = Pool(self.space, self.settings.pool_size, self.settings.l1, start)
         if unused := [formula for formula in start if formula not in self.pool.pinned]:
             say(f"{len(unused)} of your formulas are left out as constant, sparse or copies; the first is {unused[0]}.")
@@ -76,6 +77,14 @@ class Mine:
     def status(self) -> str:
         latest = self.curve[-1]
         return f"{latest['formulas']:,} formulas, train IC {latest['train_ic']:.4f}, valid IC {latest['valid_ic']:.4f}"
+
+    def spend_budget(self, one_round: Callable[[], None], harness: Harness, state: Callable[[], State]) -> None:
+        """Each round offers formulas, and ends with a `checkpoint`."""
+        with progress("search", self.settings.steps) as show:
+            while not self.exhausted:
+                one_round()
+                harness.passed(self.share_done, self.best_valid_ic, state)
+                show(int(self.share_done * self.settings.steps), self.status)
 
     def objectives(self) -> Floats:
         """Eq. 6: the pool's IC, RRE, PFS and DH on the training days."""
@@ -128,25 +137,30 @@ class Mine:
         _, best_step, formulas = self._best
         pool = self.pool
         pool.refill(
-            [formula if formula in pool.pinned else tidy(formula, self.space) for formula in formulas or pool.pinned]
+            [
+                formula if formula in pool.pinned else tidy(formula, self.space.vector)
+                for formula in formulas or pool.pinned
+            ]
         )
+        model = self._model(pool)
+        figures = {"steps": self.steps, "formulas": len(pool.offered), "best_step": best_step}
+        fit = Fit(model, pd.DataFrame(self.curve), {"search": figures | {"pool_size": len(model.formulas)}})
+        if not self.settings.refit:
+            return fit
+        space = AlphaSpace(self.dataset.through_validation(), "train", model.lookback, self.settings.labels)
+        return replace(fit, model=self._model(Pool(space, 0, self.settings.l1, model.formulas)), before_refit=model)
+
+    def _model(self, pool: Pool) -> PoolModel:
         if not pool.weights.any():
             raise InputError(
                 f"none of the {len(self.pool.offered):,} formulas tried earned a weight: "
                 "raise discover.steps, lower discover.l1, or give it more stocks and days"
             )
         order = np.argsort(-np.abs(pool.weights), kind="stable")[: np.count_nonzero(pool.weights)]
-        needs_levels = any(pool.formulas[member].power != 0 for member in order)
-        model = PoolModel(
-            tuple(pool.formulas[member] for member in order),
+        formulas = tuple(pool.formulas[member] for member in order)
+        return PoolModel(
+            formulas,
             tuple(pool.weights[order].tolist()),
             self.dataset.panel.origin,
-            self.dataset.anchors if needs_levels else None,
+            anchors_for(formulas, self.dataset),
         )
-        search = {
-            "steps": self.steps,
-            "formulas": len(self.pool.offered),
-            "best_step": best_step,
-            "pool_size": len(order),
-        }
-        return Fit(model, pd.DataFrame(self.curve), {"search": search})

@@ -46,12 +46,8 @@ class PoolModel:
         return list(self._engine(panel, days).values(self.formulas))
 
     def score(self, panel: Panel, days: slice) -> Signal:
-        start, stop, _ = days.indices(len(panel.dates))
-        days = slice(min(max(start, self.lookback), stop), stop)
-        scores, universe = (
-            combine(self.formulas, self.weights, self._engine(panel, days)),
-            panel.universe[days],
-        )
+        days = panel.with_history(days, self.lookback)
+        scores, universe = combine(self.formulas, self.weights, self._engine(panel, days)), panel.universe[days]
         return Signal.from_cells(panel, days, universe, {"score": scores[universe]})
 
     def own_figures(self, dataset: Dataset, window: str, signal: Signal) -> dict[str, float]:
@@ -87,6 +83,10 @@ class PoolModel:
 
     def _engine(self, panel: Panel, days: slice) -> Engine:
         return Engine(self.anchors.restore(panel, days) if self.anchors else panel, self.lookback, days)
+
+
+def anchors_for(formulas: Sequence[Formula], dataset: Dataset) -> Anchors | None:
+    return dataset.anchors if any(formula.power != 0 for formula in formulas) else None
 
 
 def combine(formulas: Sequence[Formula], weights: Sequence[float] | Floats, engine: Engine) -> Floats:

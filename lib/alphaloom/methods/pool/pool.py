@@ -52,10 +52,15 @@ class Pool:
         self._vectors[0] = space.label
         batch = int(np.clip(_BATCH_BYTES // (4 * space.size), 1, _BATCH))
         self._candidates = np.empty((batch, space.size), np.float32)
-        self.pinned = self._usable(start)
+        self.pinned = self._distinct(start)
         self.capacity = len(self.pinned) + capacity
         if self.pinned:
             self.refill(self.pinned)
+
+    @property
+    def usable(self) -> list[Formula]:
+        """All that were offered and not found unusable, oldest first."""
+        return [formula for formula in self.offered if formula not in self._unusable]
 
     def signal(self) -> Floats:
         """The weighted sum of the members' z-scores on the training days, each day up to its scale."""
@@ -91,12 +96,12 @@ class Pool:
             if unusable:
                 self._unusable.add(formula)
 
-    def _usable(self, formulas: Sequence[Formula]) -> list[Formula]:
+    def _distinct(self, formulas: Sequence[Formula]) -> list[Formula]:
         rows = self._vectors[1 : 1 + len(formulas)]
         coverage, squares, dots = self.space.measure(formulas, rows, rows)
         kept: list[int] = []
         for row in np.flatnonzero(coverage >= MIN_COVERAGE).tolist():
-            if not (np.abs(dots[row, kept]) > DUPLICATE_CORRELATION * np.sqrt(squares[row] * squares[kept])).any():
+            if not _duplicates(dots[row, kept], squares[row], squares[kept]):
                 kept.append(row)
         return [formulas[row] for row in kept]
 
@@ -116,7 +121,7 @@ class Pool:
                 self._unusable.add(formula)
             if formula in self._unusable:
                 yield Outcome("unusable")
-            elif row is None or self._duplicates_a_member(dots[row, 1:], squares[row]):
+            elif row is None or _duplicates(dots[row, 1:], squares[row], self.gram.diagonal()):
                 yield Outcome("duplicate")
             else:
                 gain = self._gain(dots[row, 0], dots[row, 1:], squares[row]) if is_new else 0.0
@@ -131,9 +136,6 @@ class Pool:
 
     def _worth_measuring(self, formula: Formula) -> bool:
         return formula not in self._unusable and self.offered.get(formula) != self.changes
-
-    def _duplicates_a_member(self, cross: Floats, square: float) -> bool:
-        return bool((np.abs(cross) > DUPLICATE_CORRELATION * np.sqrt(square * self.gram.diagonal())).any())
 
     def _gain(self, target: float, cross: Floats, square: float) -> float:
         """The rise in the least-squares IC, sqrt(R^2), from the part of the candidate that the pool lacks."""
@@ -182,6 +184,10 @@ class Pool:
         self._inverse = _inverse(self.gram)
         self.changes += 1
         return order
+
+
+def _duplicates(cross: Floats, square: float, other_squares: Floats) -> bool:
+    return bool((np.abs(cross) > DUPLICATE_CORRELATION * np.sqrt(square * other_squares)).any())
 
 
 def _seating(members: list[int]) -> list[int]:

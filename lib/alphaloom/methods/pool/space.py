@@ -10,13 +10,15 @@ from alphaloom.formulas import Engine, Formula
 from alphaloom.formulas.program import Program
 from alphaloom.market import Dataset
 from alphaloom.market.cross_section import write_zscores
+from alphaloom.market.labels import to_learn_from
+from alphaloom.params.methods import Labels
 from alphaloom.runtime.compiled import Floats
 from alphaloom.runtime.errors import InputError
 from alphaloom.runtime.threads import parallel_map
 
 SKETCH_CELLS = 512
 # Rebasing prices by this changes every rounding error, and nothing else in a scale-free formula.
-_NUDGE = 1.0001237
+NUDGE = 1.0001237
 # The share of its variance that the nudge may change. One that depends on levels moves with them too.
 _MOST_UNSTEADY = {"scale_free": 2e-5, "levels": 0.04}
 
@@ -24,7 +26,7 @@ _MOST_UNSTEADY = {"scale_free": 2e-5, "levels": 0.04}
 class AlphaSpace:
     """A vector is the engine's slabs laid end to end, with 0 wherever there is no z-score."""
 
-    def __init__(self, dataset: Dataset, window: str, lookback: int) -> None:
+    def __init__(self, dataset: Dataset, window: str, lookback: int, labels: Labels = "raw") -> None:
         days = dataset.labelled_days(window)
         self.engine = Engine(dataset.panel, lookback, days)
         self.labels, self.universe = dataset.labels[days], dataset.panel.universe[days]
@@ -36,7 +38,7 @@ class AlphaSpace:
         self.size = int(edges[-1])
         self.label = np.empty(self.size, np.float32)
         for number, slab in enumerate(self.engine.slabs):
-            self._write(number, slab.take(self.labels[self.engine.rows(slab)]), self.label)
+            self._write(number, to_learn_from(slab.take(self.labels[self.engine.rows(slab)]), labels), self.label)
         labelled = np.flatnonzero(self.label)
         if not len(labelled):
             raise InputError(f"no day of split.{window} has two stocks with different labels, so nothing can be ranked")
@@ -72,10 +74,7 @@ class AlphaSpace:
 
         Milder cases matter too: such a formula would score a shorter file of the same bars differently.
         """
-        change = self.vector(formula, _NUDGE) - vector
-        return bool(
-            change @ change > _MOST_UNSTEADY["scale_free" if formula.power == 0 else "levels"] * (vector @ vector)
-        )
+        return is_unsteady(formula, vector, self.vector(formula, NUDGE))
 
     def grid(self, vector: Floats) -> Floats:
         """Back to days x stocks, each day up to its scale."""
@@ -98,3 +97,9 @@ class AlphaSpace:
         slab = self.engine.slabs[number]
         out = vector[self._parts[number]].reshape(slab.shape)
         return write_zscores(values, slab.universe, self._day_scale[self.engine.rows(slab)], out)
+
+
+def is_unsteady(formula: Formula, vector: Floats, nudged: Floats) -> bool:
+    """From its z-scores, and those with every price times `NUDGE`."""
+    change = nudged - vector
+    return bool(change @ change > _MOST_UNSTEADY["scale_free" if formula.power == 0 else "levels"] * (vector @ vector))

@@ -1,30 +1,25 @@
 """Searches pad formulas with steps that change nothing, such as `Mul(x,2.0)` or `Div(x,Div(x,y))`. Remove them."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 
 import numpy as np
 
 from alphaloom.formulas import OPERATORS, Call, Constant, Formula, to_tokens
-from alphaloom.methods.pool.space import AlphaSpace
 from alphaloom.runtime.compiled import Floats
 
 SAME_ALPHA = 0.9995
 
 
-def tidy(formula: Formula, space: AlphaSpace) -> Formula:
-    """The shortest form found whose z-scores on the training days are the formula's own, up to sign."""
-    original = space.vector(formula)
+def tidy(formula: Formula, vector_of: Callable[[Formula], Floats]) -> Formula:
+    """The shortest form found whose z-scores, as `vector_of` gives them, are the formula's own, up to sign."""
+    original = vector_of(formula)
     while True:
         for variant in sorted(dict.fromkeys(_variants(formula)), key=_length):
             stays_scale_free = variant.power == 0 or formula.power != 0
-            if (
-                _length(variant) < _length(formula)
-                and stays_scale_free
-                and _same_alpha(space.vector(variant), original)
-            ):
+            if _length(variant) < _length(formula) and stays_scale_free and _same_alpha(vector_of(variant), original):
                 formula = variant
                 break
         else:

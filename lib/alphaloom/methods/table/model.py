@@ -1,0 +1,119 @@
+"""Formulas, and something that combines their values into a score."""
+
+from dataclasses import asdict, dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Protocol, Self
+
+import numpy as np
+
+from alphaloom.evaluation import Signal
+from alphaloom.evaluation.objectives import diversity_entropy
+from alphaloom.formulas import Formula, parse
+from alphaloom.market import Dataset, Panel
+from alphaloom.market.cross_section import zscore
+from alphaloom.market.levels import Anchors
+from alphaloom.methods.folder import save_folder
+from alphaloom.methods.pool.model import anchors_for
+from alphaloom.methods.registry import method_module
+from alphaloom.methods.table.blocks import map_blocks, row_edges
+from alphaloom.methods.table.table import Moments, Rows, Table
+from alphaloom.runtime.compiled import Floats
+from alphaloom.runtime.console import progress
+
+_EXPLAINING_RIDGE = 0.1
+_PRINTED = 10
+
+
+class Combiner(Protocol):
+    """A method's module rebuilds a saved one with `load(folder, config, device)`."""
+
+    def scores(self, values: Floats) -> Floats:
+        """From one day's stocks x formulas."""
+
+    def config(self) -> dict[str, Any]: ...
+
+    def files(self) -> dict[str, bytes]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class TableModel:
+    """`slopes` are the weights of the linear model that is closest to it on the training days.
+
+    `shares` split the variance that this explains among the formulas: each is slope x covariance with the score.
+    """
+
+    method: str
+    formulas: tuple[Formula, ...]
+    combiner: Combiner
+    slopes: tuple[float, ...]
+    shares: tuple[float, ...]
+    origin: str = "user"
+    anchors: Anchors | None = None
+
+    @classmethod
+    def explained(cls, method: str, dataset: Dataset, combiner: Combiner, table: Table) -> Self:
+        days = [combiner.scores(table.inputs(day))[None] for day in table.days]
+        covariance = sum(
+            zscore(scores, np.ones(scores.shape, bool))[0] @ table.inputs(day).astype(np.float64)
+            for day, scores in zip(table.days, days, strict=True)
+        ) / len(table.values)
+        slopes = Moments(table.moments.gram, covariance).ridge(_EXPLAINING_RIDGE)
+        shares = slopes * covariance / (slopes @ covariance or 1)
+        about = tuple(slopes.tolist()), tuple(shares.tolist()), dataset.panel.origin
+        return cls(method, tuple(table.formulas), combiner, *about, anchors_for(table.formulas, dataset))
+
+    def __str__(self) -> str:
+        lines = [f"{self.shares[n]:5.1%}  {self.slopes[n]:+.3f}  {self.formulas[n]}" for n in self.drivers(_PRINTED)]
+        heading = f"{self.method} combines {len(self.formulas):,} formulas. Those that drive it, by share and slope:"
+        return "\n".join([heading, *lines])
+
+    @property
+    def file_name(self) -> str:
+        return self.method
+
+    @property
+    def lookback(self) -> int:
+        return max(formula.lookback for formula in self.formulas)
+
+    def drivers(self, count: int) -> list[int]:
+        """The positions of the formulas with the largest shares."""
+        return np.argsort(np.negative(self.shares), kind="stable")[:count].tolist()
+
+    def score(self, panel: Panel, days: slice) -> Signal:
+        days = panel.with_history(days, self.lookback)
+        edges = row_edges(panel, days)
+        scores = np.empty(edges[-1], np.float32)
+
+        def fill(rows: slice, values: Floats) -> None:
+            for start, stop in pairwise(np.unique(edges.clip(rows.start, rows.stop))):
+                today = np.ascontiguousarray(values[start - rows.start : stop - rows.start])
+                scores[start:stop] = self.combiner.scores(today)
+            show(rows.stop, "")
+
+        with progress(f"scoring with {self.method}", len(scores)) as show:
+            map_blocks(self.formulas, self.anchors.restore(panel, days) if self.anchors else panel, days, fill)
+        return Signal.from_cells(panel, days, panel.universe[days], {"score": scores})
+
+    def own_figures(self, dataset: Dataset, window: str, signal: Signal) -> dict[str, float]:
+        return {"dh": diversity_entropy(Rows(dataset, window, "raw").moments(self.formulas).gram)}
+
+    def save(self, path: Path) -> None:
+        config = {
+            "exprs": [str(formula) for formula in self.formulas],
+            "slopes": self.slopes,
+            "shares": self.shares,
+            "anchors": self.anchors and asdict(self.anchors),
+        }
+        save_folder(path, self.method, self.origin, self.combiner.config() | config, self.combiner.files())
+
+    @classmethod
+    def load(cls, folder: Path, config: dict[str, Any], device: str) -> Self:
+        formulas = tuple(map(parse, config["exprs"]))
+        combiner = method_module(config["method"]).load(folder, config, device)
+        slopes, shares = (tuple(map(float, config[key])) for key in ("slopes", "shares"))
+        trial = combiner.scores(np.eye(2, len(formulas), dtype=np.float32))
+        if not (len(formulas) == len(slopes) == len(shares) and np.isfinite(trial).all()):
+            raise ValueError("its formulas and weights don't match")
+        anchors = config["anchors"] and Anchors.from_json(config["anchors"])
+        return cls(config["method"], formulas, combiner, slopes, shares, config["data"], anchors)

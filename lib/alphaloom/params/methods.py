@@ -1,0 +1,114 @@
+"""The params of the methods."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, field_validator
+
+from alphaloom.params.kinds import Count, File, NonNegative, Positive, Section, Share, Whole
+
+Labels = Literal["raw", "ranked"]
+
+
+class Learning(Section):
+    """What every method offers. The papers' methods default to their papers' ways."""
+
+    labels: Labels = "raw"
+    refit: bool = False
+
+
+class BestPractice(Learning):
+    labels: Labels = "ranked"
+    refit: bool = True
+
+
+class Palette(Section):
+    ic: Share = 0.09
+    rre: Share = 0.95
+    pfs: Share = 0.93
+    dh: Share = 0.80
+
+
+class PpoParams(Section):
+    environments: Annotated[Count, Field(le=4096)] = 64
+    rollout: Annotated[Whole, Field(ge=16, le=1_000_000)] = 2048
+    batch: Annotated[Whole, Field(ge=16)] = 256
+    epochs: Count = 8
+    learning_rate: Positive = 1e-3
+    entropy: NonNegative = 0.01
+
+
+class DiscoverParams(Learning):
+    steps: Count = 30_000
+    formulas: Count | None = None
+    pool_size: Annotated[Count, Field(le=200)] = 10
+    start: tuple[str, ...] = ()
+    start_file: File | None = None
+    grammar: Literal["scale_free", "paper"] = "scale_free"
+    encoder: Annotated[str, Field(min_length=1)] = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    reward: Literal["pareto", "equal", "ic"] = "pareto"
+    shaping: Literal["gain", "none"] = "gain"
+    palette: Palette = Palette()
+    l1: NonNegative = 0.005
+    max_tokens: Annotated[Whole, Field(ge=3, le=40)] = 15
+    max_lookback: Annotated[Whole, Field(ge=10, le=1000)] = 100
+    ppo: PpoParams = PpoParams()
+
+    @field_validator("palette", mode="before")
+    @classmethod
+    def _palette_as_list(cls, value: Any) -> Any:
+        """The paper writes it as a vector."""
+        if isinstance(value, list | tuple) and len(value) == len(Palette.model_fields):
+            return dict(zip(Palette.model_fields, value, strict=True))
+        return value
+
+    @field_validator("encoder", mode="before")
+    @classmethod
+    def _null_is_none(cls, value: Any) -> Any:
+        return "none" if value is None else value
+
+
+class TrainingParams(Learning):
+    steps: Count = 1000
+    learning_rate: Positive = 1e-3
+    batch: Annotated[Count, Field(le=1024)] = 1
+    check_every: Count = 100
+    patience: Count = 10
+    width: Annotated[Count, Field(multiple_of=8, le=1024)] = 64
+    dropout: Annotated[Share, Field(le=0.9)] = 0.1
+
+
+class HeadParams(TrainingParams):
+    alphas: Annotated[Count, Field(le=256)] = 24
+    head: Literal["maple", "attention", "mlp", "block", "linear"] = "maple"
+    capacity_scaling: bool = True
+    spearman_weight: NonNegative = 1.0
+    extreme_weight: NonNegative = 1.0
+    diversity_weight: NonNegative = 0.1
+
+
+class MapleParams(HeadParams):
+    backbone: Literal["transformer", "gru", "lstm", "tcn", "mamba"] = "transformer"
+    horizon: Count = 5
+    trim: Annotated[Share, Field(le=0.25)] = 0.0
+    window: Annotated[Whole, Field(ge=2, le=250)] = 20
+
+
+class LoomParams(HeadParams):
+    labels: Labels = "ranked"
+    refit: bool = True
+    search: Literal["alphapareto", "random"] = "alphapareto"
+    libraries: tuple[Literal["alpha158", "classics"], ...] = ("alpha158", "classics")
+    zoo: Annotated[Whole, Field(ge=0, le=2000)] = 400
+    max_correlation: Annotated[Share, Field(gt=0)] = 0.95
+    ridge: Positive = 0.2
+    linear_share: Share = 0.5
+    steps: Count = 1500
+    check_every: Count = 500
+    dropout: Annotated[Share, Field(le=0.9)] = 0.3
+    alphas: Annotated[Count, Field(le=256)] = 16
+    extreme_weight: NonNegative = 0.0
+
+
+class LightgbmParams(BestPractice):
+    trees: Annotated[Count, Field(le=100_000)] = 600
+    learning_rate: Annotated[Positive, Field(le=1)] = 0.03
