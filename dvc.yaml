@@ -117,6 +117,28 @@ stages:
     plots:
       - metrics/plots/maple.csv: {cache: false, x: step, y: valid_rank_ic}
 
+  loom:
+    cmd: ${alphaloom} loom
+    deps:
+      - data/features/cut
+      - data/encoder
+      - ${discover.start_file}${or_none}
+      - stages/loom.py
+      - lib/alphaloom/project/runs.py
+      - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/methods
+      - lib/alphaloom/evaluation
+      - lib/alphaloom/formulas
+      - lib/alphaloom/market
+      - lib/alphaloom/params
+      - lib/alphaloom/runtime
+    params: [seed, threads, device, preset, discover, loom]
+    outs: [data/models/loom]
+    metrics:
+      - metrics/loom.json: {cache: false}
+    plots:
+      - metrics/plots/loom.csv: {cache: false, x: step, y: valid_rank_ic}
+
   tune:
     cmd: ${alphaloom} tune
     deps:
@@ -151,6 +173,7 @@ stages:
 
   predict:
     foreach:
+      loom: data/models/loom
       alphapareto: data/models/pool.json
       alphapareto_tuned: data/models/tuned/pool.json
       maple: data/models/maple
@@ -180,6 +203,7 @@ stages:
       - data/signals
       - data/features/whole
       - data/benchmark.parquet
+      - metrics/tune.json
       - stages/backtest.py
       - lib/alphaloom/project/backtests.py
       - lib/alphaloom/project/workspace.py
@@ -205,6 +229,7 @@ stages:
       - metrics/validate.json
       - metrics/discover.json
       - metrics/maple.json
+      - metrics/loom.json
       - metrics/tune.json
       - metrics/tuned
       - metrics/predict
@@ -214,7 +239,7 @@ stages:
       - lib/alphaloom/project/reporting.py
       - lib/alphaloom/project/workspace.py
       - lib/alphaloom/report
-      - lib/alphaloom/methods/pool/model.py
+      - lib/alphaloom/methods
       - lib/alphaloom/evaluation
       - lib/alphaloom/formulas
       - lib/alphaloom/market
@@ -254,5 +279,5 @@ plots:
       y_label: loss
   - Equity:
       x: date
-      y: {metrics/plots/equity.csv: [benchmark, alphapareto, alphapareto_tuned, maple, maple_tuned]}
+      y: {metrics/plots/equity.csv: [benchmark, loom, alphapareto, alphapareto_tuned, maple, maple_tuned]}
       y_label: growth, net of costs

@@ -140,3 +140,4 @@ backtest:
   borrow_bps: 300        # a year, on short positions
   max_volume_share: 0.1  # of a day's volume; null: no cap
   delist_after: 10       # trading days after a stock's last row
+  trials: null           # strategies tried in all, for the deflated Sharpe; null: the fits of the pipeline or study

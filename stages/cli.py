@@ -8,8 +8,20 @@ from importlib import import_module
 
 import typer
 
-PIPELINE = ("ingest", "validate", "features", "embed", "discover", "maple", "tune", "predict", "backtest", "report")
-TOOLS = ("init", "fit", "eval", "score", "study", "download", "convert")
+PIPELINE = (
+    "ingest",
+    "validate",
+    "features",
+    "embed",
+    "discover",
+    "maple",
+    "loom",
+    "tune",
+    "predict",
+    "backtest",
+    "report",
+)
+TOOLS = ("init", "fit", "eval", "score", "study", "audit", "download", "convert")
 
 app = typer.Typer(
     help="Mine formulaic alphas, train multi-alpha rankers and backtest them, without look-ahead.",

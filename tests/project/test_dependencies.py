@@ -37,7 +37,7 @@ def test_imports_point_one_way(layer):
     assert used <= set(LAYERS[: LAYERS.index(layer) + 1])
 
 
-@pytest.mark.parametrize("stage", ["embed", "discover", "maple", "tune"])
+@pytest.mark.parametrize("stage", ["embed", "discover", "maple", "loom", "tune"])
 def test_no_fitting_stage_can_see_a_test_bar(stage):
     data = [dep for dep in STAGES[stage]["deps"] if dep.startswith("data/")]
     assert data

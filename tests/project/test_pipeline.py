@@ -69,10 +69,24 @@ def test_dvc_reruns_only_what_it_must_and_a_remote_restores_the_results(checkout
     for name in ("data/models/pool.json", "data/models/tuned/maple/weights.safetensors", "metrics/report.html"):
         assert (tmp_path / "clone" / name).read_bytes() == (checkout / name).read_bytes()
 
-    after_discovery = {"discover", "tune", "predict@alphapareto", "predict@alphapareto_tuned", "backtest", "report"}
-    assert set(ran(run(checkout, "dvc", "exp", "run", "--temp", "-S", "discover.pool_size=3"))) == after_discovery
+    after_discovery = {
+        "loom",
+        "discover",
+        "tune",
+        "predict@alphapareto",
+        "predict@alphapareto_tuned",
+        "backtest",
+        "report",
+    }
+    assert (
+        set(ran(run(checkout, "dvc", "exp", "run", "--temp", "-S", "discover.pool_size=3"))) - {"predict@loom"}
+        == after_discovery
+    )
     assert ran(run(checkout, "dvc", "exp", "run", "-S", "backtest.top_k=10")) == ["backtest", "report"]
-    assert set(ran(run(checkout, "dvc", "exp", "run", "-S", "discover.pool_size=20"))) == after_discovery
+    assert (
+        set(ran(run(checkout, "dvc", "exp", "run", "-S", "discover.pool_size=20"))) - {"predict@loom"}
+        == after_discovery
+    )
     assert json.loads(run(checkout, "dvc", "metrics", "diff", "--json"))["metrics/discover.json"]["train.ic"]["diff"]
 
     (checkout / "studies/mine.yaml").write_text("methods: [random]")

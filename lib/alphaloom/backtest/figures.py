@@ -1,5 +1,7 @@
 """What a run of daily values comes to. There is no risk-free rate, and a drawdown is negative."""
 
+from statistics import NormalDist
+
 import empyrical
 import numpy as np
 
@@ -26,3 +28,20 @@ def performance(returns: Floats, benchmark: Floats, days_per_year: int) -> dict[
             "information_ratio": empyrical.sharpe_ratio(returns - benchmark, **yearly),
         }
     return {name: float(value) for name, value in figures.items()}
+
+
+def deflated_sharpe(returns: Floats, trials: int) -> float:
+    """The confidence that the true Sharpe ratio tops what the luckiest of `trials` strategies with no skill would show.
+
+    Bailey and López de Prado's, with the trials taken as independent, which errs on the strict side.
+    """
+    if len(returns) < 3 or not returns.std() > 0:
+        return np.nan
+    normal, standard = NormalDist(), (returns - returns.mean()) / returns.std()
+    sharpe, root_days = returns.mean() / returns.std(ddof=1), np.sqrt(len(returns) - 1)
+    luckiest = 0.0
+    if trials > 1:
+        low, high = normal.inv_cdf(1 - 1 / trials), normal.inv_cdf(1 - 1 / (trials * np.e))
+        luckiest = low + np.euler_gamma * (high - low)
+    variance = 1 - np.mean(standard**3) * sharpe + (np.mean(standard**4) - 1) / 4 * sharpe**2
+    return normal.cdf((sharpe * root_days - luckiest) / np.sqrt(max(variance, 1e-12)))

@@ -10,7 +10,7 @@ import pandas as pd
 from alphaloom.backtest.account import Wish
 from alphaloom.backtest.benchmark import equal_weighted, index_returns
 from alphaloom.backtest.exchange import Exchange
-from alphaloom.backtest.figures import performance, returns_of
+from alphaloom.backtest.figures import deflated_sharpe, performance, returns_of
 from alphaloom.backtest.ledger import Ledger, blocked_table, holdings_table, trades_table
 from alphaloom.backtest.schedule import rebalance_days, score_days
 from alphaloom.backtest.strategies import STRATEGIES
@@ -76,7 +76,7 @@ def run_backtest(
     metrics = {
         "data": panel.origin,
         "basis": "net of costs",
-        **_figures(daily, ledgers, index, exchange.days_per_year),
+        **_figures(daily, ledgers, index, exchange.days_per_year, params.trials or 1),
         "benchmark": {"kind": "equal-weighted universe" if benchmark is None else "index"}
         | performance(index, index, exchange.days_per_year),
         "trades": len(trades),
@@ -138,10 +138,15 @@ def _daily_table(ledgers: list[Ledger], exchange: Exchange, trades: pd.DataFrame
     )
 
 
-def _figures(daily: pd.DataFrame, ledgers: list[Ledger], index: Floats, days_per_year: int) -> dict[str, Any]:
+def _figures(
+    daily: pd.DataFrame, ledgers: list[Ledger], index: Floats, days_per_year: int, trials: int
+) -> dict[str, Any]:
     net, gross = daily["return"].to_numpy()[1:], daily["gross_return"].to_numpy()[1:]
     figures: dict[str, Any] = {
         **performance(net, index, days_per_year),
+        "trials": trials,
+        "deflated_sharpe": deflated_sharpe(net, trials),
+        "deflated_information_ratio": deflated_sharpe(net - index, trials),
         "gross": performance(gross, index, days_per_year),
         "annual_turnover": daily["turnover"].sum() / len(net) * days_per_year,
         "annual_cost": (gross - net).mean() * days_per_year,

@@ -45,7 +45,7 @@ def judge_formulas(formulas: Sequence[Formula], panel: Panel, label: LabelParams
     for formula, series in zip(formulas, daily, strict=True):
         ic, rank_ic, covered = series[:, formula.lookback :]
         coverage = covered.sum() / max(1, members[formula.lookback :].sum())
-        rows.append(summarise(ic, rank_ic, label.horizon) | {"coverage": coverage})
+        rows.append(summarise(label.horizon, ic=ic, rank_ic=rank_ic) | {"coverage": coverage})
     return pd.DataFrame(rows)
 
 

@@ -23,21 +23,18 @@ def daily_rank_ic(signal: Floats, labels: Floats) -> Floats:
     return daily_ic(rank(signal, labelled), rank(labels, labelled))
 
 
-def ic_figures(signal: Floats, labels: Floats, horizon: int) -> dict[str, float]:
-    return summarise(daily_ic(signal, labels), daily_rank_ic(signal, labels), horizon)
+def ic_figures(signal: Floats, labels: Floats, horizon: int, **more: Floats) -> dict[str, float]:
+    return summarise(horizon, ic=daily_ic(signal, labels), rank_ic=daily_rank_ic(signal, labels), **more)
 
 
-def summarise(ics: Floats, rank_ics: Floats, horizon: int) -> dict[str, float]:
-    """Each margin is half the width of a 95% interval."""
-    ics = ics[~np.isnan(ics)]
+def summarise(horizon: int, **daily: Floats) -> dict[str, float]:
+    """Each series' mean and margin, which is half the width of a 95% interval, and the ICIR of `ic`."""
+    figures = {}
+    for name, series in daily.items():
+        figures |= {name: mean_of_known(series), f"{name}_margin": margin_of_mean(series, horizon)}
+    ics = daily["ic"][~np.isnan(daily["ic"])]
     spread = float(ics.std(ddof=1)) if len(ics) > 1 else 0.0
-    return {
-        "ic": mean_of_known(ics),
-        "ic_margin": margin_of_mean(ics, horizon),
-        "rank_ic": mean_of_known(rank_ics),
-        "rank_ic_margin": margin_of_mean(rank_ics, horizon),
-        "icir": mean_of_known(ics) / spread if spread > 0 else np.nan,
-    }
+    return figures | {"icir": figures["ic"] / spread if spread > 0 else np.nan}
 
 
 def mean_of_known(values: Floats) -> float:

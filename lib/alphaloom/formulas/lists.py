@@ -1,6 +1,7 @@
 """Many formulas at once, each with a name: from a file, a saved pool or a built-in library."""
 
 from collections.abc import Container, Iterable
+from functools import cache
 from pathlib import Path
 
 from alphaloom.formulas.alpha158 import alpha158
@@ -9,9 +10,10 @@ from alphaloom.formulas.parser import parse
 from alphaloom.formulas.tree import Formula
 from alphaloom.runtime.console import say
 from alphaloom.runtime.errors import InputError
-from alphaloom.runtime.files import read_json, reading
+from alphaloom.runtime.files import read_json, reading, require_version
 
 Named = list[tuple[str, Formula]]
+POOL_VERSION = 1
 LIBRARIES = {"alpha158": alpha158, "classics": classics}
 
 
@@ -28,6 +30,11 @@ def named_formulas(texts: Iterable[str], dialect: str = "alphaloom", fields: Con
             else:
                 named.append((name, formula))
     return named
+
+
+@cache
+def library_names() -> dict[Formula, str]:
+    return {formula: name for library in LIBRARIES.values() for name, formula in library().items()}
 
 
 def read_formulas(path: Path, encoding: str = "utf-8", dialect: str = "alphaloom") -> Named:
@@ -51,7 +58,7 @@ def read_pool(path: Path) -> tuple[Named, list[float]]:
     what = "a pool with exprs and weights"
     content = read_json(path, what)
     with reading(path, what):
+        require_version(path, content.get("format_version", POOL_VERSION), POOL_VERSION)
         dialect = "alphaloom" if "format_version" in content else "alphagen"
-        return [(text, parse(text, dialect)) for text in content["exprs"]], [
-            float(weight) for weight in content["weights"]
-        ]
+        named = [(text, parse(text, dialect)) for text in content["exprs"]]
+        return named, [float(weight) for weight in content.get("weights", ())]

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from alphaloom.evaluation import Signal, ic_figures
+from alphaloom.evaluation import Signal, daily_ic, ic_figures
 from alphaloom.evaluation.objectives import perturbation_noise, signal_objectives
+from alphaloom.evaluation.styles import without_styles
 from alphaloom.market import Dataset
 from alphaloom.methods.interface import Fit, Model
 
@@ -18,8 +19,9 @@ def assess(model: Model, dataset: Dataset, windows: Sequence[str], signal: Signa
         scored = model.score(dataset.panel, days) if signal is None else signal
         scores, labels = scored.grid(dataset.panel, days), dataset.labels[days]
         noise = perturbation_noise(labels, np.random.default_rng(0))
+        neutral = daily_ic(without_styles(scores, dataset.panel, days), labels)
         figures[window] = {
-            **ic_figures(scores, labels, dataset.label.horizon),
+            **ic_figures(scores, labels, dataset.label.horizon, neutral_ic=neutral),
             **signal_objectives(scores, dataset.panel.universe[days], noise),
             **model.own_figures(dataset, window, scored),
         }

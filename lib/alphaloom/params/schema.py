@@ -101,6 +101,7 @@ class BacktestParams(Section):
     borrow_bps: Annotated[NonNegative, Field(le=10_000)] = 300
     max_volume_share: Annotated[Share, Field(gt=0)] | None = 0.1
     delist_after: Count = 10
+    trials: Annotated[Count, Field(le=10**9)] | None = None
 
     @property
     def stocks(self) -> int:

@@ -5,7 +5,7 @@ from pathlib import Path
 from alphaloom.backtest import Backtest, run_backtest
 from alphaloom.backtest.simulation import TABLES
 from alphaloom.evaluation.signal import Signal, stored_test_window
-from alphaloom.project.workspace import Workspace, models_present
+from alphaloom.project.workspace import Workspace, models_present, tuning_figures
 from alphaloom.runtime import layout
 from alphaloom.runtime.console import print_table, say
 from alphaloom.runtime.files import replacing, require_distinct, write_csv, write_metrics
@@ -16,10 +16,11 @@ _HEADLINE = ("annual_return", "sharpe", "max_drawdown", "information_ratio", "an
 
 def backtest_stage(workspace: Workspace) -> None:
     params, dataset, benchmark = workspace.params, workspace.whole_features(), workspace.benchmark()
-    results = {}
-    for name in models_present({name: layout.signal(name) for name in layout.MODELS}, "predict"):
+    names, results = models_present({name: layout.signal(name) for name in layout.MODELS}, "predict"), {}
+    settings = params.backtest.model_copy(update={"trials": params.backtest.trials or _fits(names)})
+    for name in names:
         signal, window = Signal.load(layout.signal(name)), dataset.split.windows["test"]
-        results[name] = run_backtest(signal, dataset.panel, params.backtest, params.data.market, benchmark, window)
+        results[name] = run_backtest(signal, dataset.panel, settings, params.data.market, benchmark, window)
     with replacing(layout.BACKTESTS) as draft:
         for name, result in results.items():
             result.save(draft / name)
@@ -39,6 +40,14 @@ def backtest_file(path: Path, folder: Path, workspace: Workspace) -> None:
     result = run_backtest(signal, workspace.panel(), params.backtest, params.data.market, workspace.benchmark(), window)
     result.save(folder)
     _summarise({path.stem: result})
+
+
+def _fits(names: list[str]) -> int:
+    """Each untuned model is one, and so is each further trial of `tune`."""
+    tuned = tuning_figures()
+    return sum(
+        tuned[name]["trials"] if name in tuned else 1 for name in {name.removesuffix(layout.TUNED) for name in names}
+    )
 
 
 def _summarise(results: dict[str, Backtest]) -> None:

@@ -2,8 +2,8 @@
 
 from alphaloom.evaluation import Signal
 from alphaloom.market import Dataset
-from alphaloom.methods.pool.model import PoolModel
-from alphaloom.project.workspace import Workspace
+from alphaloom.methods import load_model
+from alphaloom.project.workspace import Workspace, tuning_figures
 from alphaloom.report import tables
 from alphaloom.report.evidence import Breakdown, Evidence, Tuning
 from alphaloom.report.page import render_page
@@ -20,7 +20,13 @@ def report_stage(workspace: Workspace) -> None:
     tunings = _tunings()
 
     summary = tables.methods_table(models)
-    written = [summary, tables.backtest_table(models), tables.years_table(models), *map(tables.pool_table, models)]
+    written = [
+        summary,
+        tables.trust_table(models),
+        tables.backtest_table(models),
+        tables.years_table(models),
+        *map(tables.pool_table, models),
+    ]
     written += map(tables.trials_table, tunings)
     with replacing(layout.TABLES) as draft:
         for table in filter(None, written):
@@ -33,20 +39,18 @@ def report_stage(workspace: Workspace) -> None:
 
 def _evidence(name: str, dataset: Dataset, quantiles: int) -> Evidence:
     what, path, backtest = f"the results of {name}", layout.MODELS[name], layout.BACKTESTS / name
-    pool = PoolModel.load(path) if path.is_file() else None
     return Evidence(
         name,
         read_json(layout.fit_metrics(name), what) | read_json(layout.test_metrics(name), what),
         read_csv(layout.curve(name), what),
         read_json(backtest / "metrics.json", what),
         read_csv(backtest / "daily.csv", what, parse_dates=["date"]),
-        Breakdown.of(Signal.load(layout.signal(name)), pool, dataset, quantiles),
+        Breakdown.of(Signal.load(layout.signal(name)), load_model(path, "cpu"), dataset, quantiles),
     )
 
 
 def _tunings() -> list[Tuning]:
-    what = "the output of `alphaloom tune`"
-    tuned = read_json(layout.TUNING, what) if layout.TUNING.exists() else {}
+    what, tuned = "the output of `alphaloom tune`", tuning_figures()
     return [
         Tuning(name, tuned[name]["objective"], tuned[name]["winner"], read_csv(layout.trials(name), what))
         for name in layout.MODELS

@@ -70,6 +70,8 @@ def _fitted(method: str, dataset: Dataset, params: Params) -> Iterator[Fit]:
 def _publish(path: Path, name: str, figures: dict[str, Any]) -> None:
     write_metrics(path, figures)
     title = f"{name} (synthetic data)" if figures["data"] == "synthetic" else name
-    keys = ("ic", "ic_margin", "rank_ic", "rank_ic_margin", "icir")
+    keys = ("ic", "ic_margin", "rank_ic", "rank_ic_margin", "icir", "neutral_ic")
     rows = [[window, *(figures[window][key] for key in keys)] for window in WINDOWS if window in figures]
-    print_table([title, "IC", "+/-95%", "rank IC", "+/-95%", "ICIR"], rows)
+    print_table([title, "IC", "+/-95%", "rank IC", "+/-95%", "ICIR", "style-neutral IC"], rows)
+    if figures.get("refitted"):
+        say("Train and valid are from before the refit through validation.")

@@ -12,6 +12,7 @@ from alphaloom.params.loading import parse_settings
 from alphaloom.params.schema import PRESETS
 from alphaloom.runtime import layout
 from alphaloom.runtime.errors import InputError
+from alphaloom.runtime.files import read_json
 from alphaloom.sources import Market, build_dataset, load_market, load_panel
 from alphaloom.sources.benchmark import load_benchmark, read_benchmark
 
@@ -84,5 +85,10 @@ def models_present(paths: Mapping[str, Path], made_by: str, wanted: str | None =
         raise InputError(f"unknown model {wanted}; the pipeline's models are {', '.join(paths)}")
     names = [wanted] if wanted else [name for name, path in paths.items() if path.exists()]
     if not names:
-        raise InputError(f"{next(iter(paths.values()))} does not exist: run `alphaloom {made_by}` first")
+        raise InputError(f"{next(iter(paths.values())).parent} has nothing to work on: run `alphaloom {made_by}` first")
     return names
+
+
+def tuning_figures() -> dict[str, Any]:
+    """By method; empty before `tune` has run."""
+    return read_json(layout.TUNING, "the output of `alphaloom tune`") if layout.TUNING.exists() else {}

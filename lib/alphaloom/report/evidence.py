@@ -11,9 +11,14 @@ from alphaloom.evaluation import Signal, daily_ic, mean_of_known
 from alphaloom.evaluation.breakdown import ic_by_horizon, ic_by_year, quantile_returns
 from alphaloom.evaluation.intervals import margin_of_mean
 from alphaloom.evaluation.objectives import alpha_covariance
+from alphaloom.formulas.lists import library_names
 from alphaloom.market import Dataset
+from alphaloom.methods import Model
 from alphaloom.methods.pool.model import PoolModel
+from alphaloom.methods.table.model import TableModel
 from alphaloom.runtime.compiled import Floats
+
+DRIVERS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +33,10 @@ class Breakdown:
     formulas: pd.DataFrame | None
 
     @classmethod
-    def of(cls, signal: Signal, pool: PoolModel | None, dataset: Dataset, quantiles: int) -> Self:
+    def of(cls, signal: Signal, model: Model, dataset: Dataset, quantiles: int) -> Self:
         panel, test = dataset.panel, dataset.labelled_days("test")
         scores, labels = signal.grid(panel, slice(None)), dataset.labels[test]
+        pool, weights = _main_formulas(model)
         alphas = pool.alphas(panel, test) if pool else signal.alpha_grids(panel, test)
         return cls(
             ic_by_year(scores, dataset),
@@ -38,7 +44,7 @@ class Breakdown:
             quantile_returns(scores[test], labels, quantiles, dataset.label.horizon),
             int((~np.isnan(labels) & np.isnan(scores[test])).sum()),
             _correlation(alphas, dataset) if len(alphas) > 1 else None,
-            _formulas(pool, dataset) if pool else None,
+            _formulas(pool, weights, dataset) if pool else None,
         )
 
 
@@ -80,11 +86,26 @@ def _correlation(alphas: Sequence[Floats], dataset: Dataset) -> Floats:
     return covariance / np.outer(spread, spread)
 
 
-def _formulas(pool: PoolModel, dataset: Dataset) -> pd.DataFrame:
+def _main_formulas(model: Model) -> tuple[PoolModel | None, dict[str, Any]]:
+    """All of a pool, or those that drive a larger model, with the columns that say how much each counts."""
+    if isinstance(model, TableModel):
+        drivers = model.drivers(DRIVERS)
+        formulas, slopes = (tuple(values[n] for n in drivers) for values in (model.formulas, model.slopes))
+        pool = PoolModel(formulas, slopes, model.origin, model.anchors)  # type: ignore[arg-type]
+        shares = [model.shares[n] for n in drivers]
+        return pool, {
+            "name": [library_names().get(formula, "mined") for formula in pool.formulas],
+            "share": shares,
+            "slope": slopes,
+        }
+    return (model, {"weight": model.weights}) if isinstance(model, PoolModel) else (None, {})
+
+
+def _formulas(pool: PoolModel, weights: dict[str, Any], dataset: Dataset) -> pd.DataFrame:
     columns: dict[str, Any] = {
         "no.": np.arange(1, len(pool.formulas) + 1),
         "formula": [str(formula) for formula in pool.formulas],
-        "weight": pool.weights,
+        **weights,
     }
     for window in dataset.split.windows:
         days = dataset.labelled_days(window, pool.lookback)

@@ -28,6 +28,7 @@ def render_page(
         validation=validation,
         headlines=[_headline(model) for model in distinct],
         methods=tables.methods_table(models),
+        trust=tables.trust_table(models),
         backtest=tables.backtest_table(models),
         backtest_notes=dict.fromkeys(note for model in models for note in model.backtest["notes"]),
         trials=[tables.trials_table(tuning) for tuning in tunings],

@@ -9,6 +9,7 @@ from alphaloom.report.evidence import Evidence, Tuning
 from alphaloom.report.table import Table
 
 INTERVALS = "± is a 95% interval that allows for overlapping labels."
+DEFLATED = "A deflated ratio is the confidence that the ratio beats the luckiest of as many trials with no skill."
 _PERFORMANCE = ("annual_return", "volatility", "sharpe", "sortino", "calmar", "max_drawdown", "information_ratio")
 
 
@@ -26,7 +27,25 @@ def methods_table(models: Sequence[Evidence]) -> Table:
         for model in models
     ]
     caption = f"{INTERVALS} Train fitted the models and validation chose them, so only test is out of sample."
-    return _table("methods", "Predictive power", rows, caption + " RRE, PFS and DH are on test.", models)
+    caption += f" RRE, PFS and DH are on test.{_refits(models, 'train and valid are from before that')}"
+    return _table("methods", "Predictive power", rows, caption, models)
+
+
+def trust_table(models: Sequence[Evidence]) -> Table:
+    rows = []
+    for model in models:
+        train, test = (model.figures[window] for window in ("train", "test"))
+        rows.append(
+            {"method": model.name, "train_ic": train["ic"], "test_ic": test["ic"]}
+            | {"drop": None if None in (train["ic"], test["ic"]) else train["ic"] - test["ic"]}
+            | {f"style-neutral_ic{end}": test[f"neutral_ic{end}"] for end in ("", "_margin")}
+            | {key: model.backtest[key] for key in ("trials", "deflated_sharpe", "deflated_information_ratio")}
+        )
+    caption = (
+        "A large drop from train to test is a sign of overfitting. The style-neutral IC is on test, once size, "
+        f"volatility, momentum and reversal are regressed out of the scores. {DEFLATED} Look for 0.95."
+    )
+    return _table("trust", "How far to trust it", rows, caption, models)
 
 
 def backtest_table(models: Sequence[Evidence]) -> Table:
@@ -47,12 +66,21 @@ def backtest_table(models: Sequence[Evidence]) -> Table:
 
 def years_table(models: Sequence[Evidence]) -> Table:
     rows = [{"method": model.name, **row} for model in models for row in model.breakdown.by_year.to_dict("records")]
-    return _table("ic_by_year", "IC by year", rows, INTERVALS, models)
+    return _table(
+        "ic_by_year", "IC by year", rows, INTERVALS + _refits(models, "its valid years are in sample"), models
+    )
 
 
 def pool_table(model: Evidence) -> Table | None:
     if model.breakdown.formulas is None:
         return None
+    if "share" in model.breakdown.formulas:
+        caption = (
+            "Slopes are those of the linear model closest to it on the days that it learnt from, and shares split that "
+            f"model's variance. Each IC is the formula's own. {INTERVALS}"
+        )
+        title, formats = f"The formulas that drive {model.name}", {"share": ".1%", "slope": "+.3f"}
+        return _table(f"drivers_{model.name}", title, model.breakdown.formulas, caption, [model], formats)
     caption = f"A weight applies to the formula's daily z-score, and each IC is the formula's own. {INTERVALS}"
     title = f"The pool of {model.name}"
     return _table(f"pool_{model.name}", title, model.breakdown.formulas, caption, [model], {"weight": "+.4f"})
@@ -61,6 +89,11 @@ def pool_table(model: Evidence) -> Table | None:
 def trials_table(tuning: Tuning) -> Table:
     formats = dict.fromkeys(tuning.keys, "g") | {"gain": "+.3f"}
     return Table(f"trials_{tuning.method}", f"Trials of {tuning.method}", tuning.trials, tuning.verdict, formats)
+
+
+def _refits(models: Sequence[Evidence], consequence: str) -> str:
+    refitted = [model.name for model in models if model.figures["refitted"]]
+    return "".join(f" {name} was refitted through validation: {consequence}." for name in refitted)
 
 
 def _table(

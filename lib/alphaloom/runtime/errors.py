@@ -1,4 +1,4 @@
-"""The one error that is meant for users."""
+"""The errors that are meant for users."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """Something the user can put right. The command line shows its message and no traceback."""
+
+
+class NothingLearnt(InputError):
+    """A fit that found nothing worth a weight."""
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

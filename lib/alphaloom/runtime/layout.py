@@ -14,6 +14,7 @@ CUT_FEATURES = Path("data/features/cut")
 ENCODER = Path("data/encoder")
 TUNED = "_tuned"
 MODELS = {
+    "loom": Path("data/models/loom"),
     "alphapareto": Path("data/models/pool.json"),
     "alphapareto_tuned": Path("data/models/tuned/pool.json"),
     "maple": Path("data/models/maple"),
@@ -33,6 +34,7 @@ EQUITY = METRICS / "plots/equity.csv"
 TABLES = METRICS / "tables"
 REPORT = METRICS / "report.html"
 TUNING = METRICS / "tune.json"
+AUDIT = METRICS / "audit.json"
 STUDY_TABLES = METRICS / "studies"
 _FIT_STAGES = {"alphapareto": "discover", "alphapareto_tuned": "tuned/discover", "maple_tuned": "tuned/maple"}
 

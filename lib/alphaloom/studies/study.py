@@ -12,6 +12,7 @@ import pandas as pd
 from alphaloom.backtest import Backtest, run_backtest
 from alphaloom.evaluation import Signal, daily_ic, daily_rank_ic
 from alphaloom.evaluation.ic import summarise
+from alphaloom.evaluation.styles import without_styles
 from alphaloom.market import Dataset, Split, forward_returns
 from alphaloom.market.splits import resolve_split
 from alphaloom.methods.neural.inputs import with_features
@@ -24,12 +25,22 @@ from alphaloom.studies.jobs import Failure, Job, Result
 from alphaloom.studies.plan import AXES, Plan, Run
 from alphaloom.studies.runner import Runner
 
-BACKTEST_FIGURES = ("annual_return", "sharpe", "calmar", "max_drawdown", "information_ratio", "annual_turnover")
+BACKTEST_FIGURES = (
+    "annual_return",
+    "sharpe",
+    "information_ratio",
+    "max_drawdown",
+    "calmar",
+    "annual_turnover",
+    "deflated_sharpe",
+    "deflated_information_ratio",
+)
 GROSS_FIGURES = ("annual_return", "sharpe", "calmar")
 
 
 class Universe:
-    def __init__(self, params: Params) -> None:
+    def __init__(self, params: Params, methods: int) -> None:
+        self.trials = params.backtest.trials or methods
         self.params, self.panel = params, with_features(load_panel(params.data))
         self.benchmark = read_benchmark(params.data.benchmark, params.data) if params.data.benchmark else None
         self._folds: dict[SplitParams, tuple[Split, str]] = {}
@@ -43,7 +54,7 @@ class Universe:
         return self._folds[asked]
 
     def backtest(self, signal: Signal, window: tuple[Any, Any]) -> Backtest:
-        settings = self.params.backtest.model_copy(update={"period": None})
+        settings = self.params.backtest.model_copy(update={"period": None, "trials": self.trials})
         return run_backtest(signal, self.panel, settings, self.params.data.market, self.benchmark, window)
 
 
@@ -59,18 +70,18 @@ class Finished:
 
     @cached_property
     def daily(self) -> pd.DataFrame:
-        """The test window's `ic` and `rank_ic` by date."""
+        """The test window's `ic`, `rank_ic` and `neutral_ic` by date."""
         panel = self.universe.panel
         days = panel.days_between(*self.window)
         scores, labels = self.result.signal.grid(panel, days), forward_returns(panel, self.universe.params.label, days)
-        return pd.DataFrame(
-            {"ic": daily_ic(scores, labels), "rank_ic": daily_rank_ic(scores, labels)}, panel.dates[days]
-        )
+        ics = {"ic": daily_ic(scores, labels), "rank_ic": daily_rank_ic(scores, labels)}
+        ics["neutral_ic"] = daily_ic(without_styles(scores, panel, days), labels)
+        return pd.DataFrame(ics, panel.dates[days])
 
     def figures(self) -> dict[str, Any]:
         stored = self.result.figures
         ics = summarise(
-            self.daily["ic"].to_numpy(), self.daily["rank_ic"].to_numpy(), self.universe.params.label.horizon
+            self.universe.params.label.horizon, **{name: ics.to_numpy() for name, ics in self.daily.items()}
         )
         row = {"data": stored["data"], "valid_ic": stored["valid"]["ic"]}
         row |= {f"test_{key}": value for key, value in (stored["test"] | ics).items()}
@@ -127,7 +138,7 @@ def trading_figures(result: Backtest) -> dict[str, float]:
 def _universe(name: str, params: Params, plan: Plan) -> Universe:
     """Loaded and checked before any run starts."""
     try:
-        universe = Universe(params)
+        universe = Universe(params, len({run.method for run in plan.runs}))
         for run in plan.runs:
             if run.universe == name:
                 universe.fold(run.split)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from alphaloom.report.table import Table
+from alphaloom.report.tables import DEFLATED
 from alphaloom.studies.plan import AXES
 from alphaloom.studies.significance import estimate, holm
 from alphaloom.studies.study import Study, trading_figures
@@ -14,7 +15,7 @@ _SPREAD = "Mean (standard deviation)"
 
 
 def summary_table(study: Study) -> Table:
-    columns = ["valid_ic", "test_ic", "test_rank_ic", "test_icir"]
+    columns = ["valid_ic", "test_ic", "test_rank_ic", "test_icir", "test_neutral_ic"]
     frame = _mean_and_spread(study.runs[study.runs["status"] == "finished"], columns)
     return Table("summary", _title("IC", study), frame, f"{_SPREAD} over folds and seeds.")
 
@@ -64,7 +65,8 @@ def stitched_tables(study: Study) -> tuple[Table, pd.DataFrame] | None:
     if not rows:
         return None
     frame = pd.DataFrame(rows)
-    caption = f"One account through all the test windows, net of costs unless marked gross. {_SPREAD} over seeds."
+    caption = f"One account through all the test windows, net of costs unless marked gross. {_SPREAD} over seeds. "
+    caption += DEFLATED
     table = Table(
         "backtest", _title("Stitched backtest", study), _mean_and_spread(frame, frame.columns.drop(_GROUPS)), caption
     )

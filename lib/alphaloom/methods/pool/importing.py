@@ -6,9 +6,12 @@ from alphaloom.formulas.lists import read_pool
 from alphaloom.market.levels import Anchors
 from alphaloom.methods.pool.model import PoolModel
 from alphaloom.runtime.errors import InputError
+from alphaloom.runtime.files import read_json
 
 
 def import_pool(path: Path, anchors: Anchors | None) -> PoolModel:
+    if "format_version" in read_json(path, "a pool"):
+        return PoolModel.load(path)  # already ours, and its levels must not be lost
     named, weights = read_pool(path)
     if not named or len(weights) < len(named):
         raise InputError(f"{path} needs at least one formula, and a weight for each")

@@ -23,7 +23,7 @@ from alphaloom.methods.pool.tidying import tidy
 from alphaloom.params import Params
 from alphaloom.runtime.compiled import Floats
 from alphaloom.runtime.console import progress, say
-from alphaloom.runtime.errors import InputError
+from alphaloom.runtime.errors import NothingLearnt
 
 OBJECTIVES = ("ic", "rre", "pfs", "dh")
 
@@ -152,7 +152,7 @@ class Mine:
 
     def _model(self, pool: Pool) -> PoolModel:
         if not pool.weights.any():
-            raise InputError(
+            raise NothingLearnt(
                 f"none of the {len(self.pool.offered):,} formulas tried earned a weight: "
                 "raise discover.steps, lower discover.l1, or give it more stocks and days"
             )

@@ -11,6 +11,7 @@ from alphaloom.evaluation import Signal
 from alphaloom.evaluation.objectives import alpha_covariance, diversity_entropy
 from alphaloom.formulas import Engine, Formula, parse
 from alphaloom.formulas.engine import Slab
+from alphaloom.formulas.lists import POOL_VERSION
 from alphaloom.market import Dataset, Panel
 from alphaloom.market.cross_section import zscore
 from alphaloom.market.levels import Anchors
@@ -18,8 +19,6 @@ from alphaloom.runtime.compiled import Floats
 from alphaloom.runtime.errors import InputError
 from alphaloom.runtime.files import read_json, reading, require_version, write_json
 from alphaloom.runtime.threads import parallel_map
-
-FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ class PoolModel:
 
     def save(self, path: Path) -> None:
         content = {
-            "format_version": FORMAT_VERSION,
+            "format_version": POOL_VERSION,
             "data": self.origin,
             "exprs": [str(formula) for formula in self.formulas],
             "weights": self.weights,
@@ -74,7 +73,7 @@ class PoolModel:
                 f"{path} looks like AlphaGen's, whose operators differ: translate it with `alphaloom convert`"
             )
         with reading(path, what):
-            require_version(path, content["format_version"], FORMAT_VERSION)
+            require_version(path, content["format_version"], POOL_VERSION)
             formulas, weights = tuple(map(parse, content["exprs"])), tuple(map(float, content["weights"]))
             if not formulas or len(formulas) != len(weights) or not np.isfinite(weights).all():
                 raise ValueError("it needs at least one formula, and one finite weight for each")

@@ -1,0 +1,41 @@
+"""The `audit` command."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from alphaloom.methods.registry import require_method
+from alphaloom.project.workspace import Workspace
+from alphaloom.runtime import layout
+from alphaloom.runtime.console import print_table, say
+from alphaloom.runtime.errors import InputError
+from alphaloom.runtime.files import write_metrics
+from alphaloom.studies.audit import audit
+
+
+def audit_stage(methods: Sequence[str], workspace: Workspace) -> None:
+    methods = list(dict.fromkeys(methods or [name for name in layout.MODELS if not name.endswith(layout.TUNED)]))
+    for method in methods:
+        require_method(method)
+    dataset, rows = workspace.dataset(), []
+    figures: dict[str, Any] = {"data": dataset.panel.origin}
+    for method in methods:
+        say(f"Auditing {method}, which takes two fits, on {dataset}")
+        for finding in audit(method, dataset, workspace.params):
+            rows.append(
+                [
+                    method,
+                    finding.check,
+                    float(finding.found),
+                    float(finding.limit),
+                    "pass" if finding.passed else "FAIL",
+                ]
+            )
+            figures.setdefault(method, {})[finding.check] = {
+                "found": finding.found,
+                "limit": finding.limit,
+                "passed": finding.passed,
+            }
+    write_metrics(layout.AUDIT, figures)
+    print_table(["method", "sign of a leak", "found", "limit", "verdict"], rows)
+    if failed := dict.fromkeys(str(row[0]) for row in rows if row[-1] == "FAIL"):
+        raise InputError(f"the audit found look-ahead in {', '.join(failed)}")
