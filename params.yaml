@@ -76,7 +76,7 @@ maple:
   refit: false
 
 loom:                    # its search takes the budget and the other params of discover
-  search: alphapareto    # alphapareto | random
+  search: random         # random | alphapareto: who writes the candidates
   libraries: [alpha158, classics]   # the zoo's founders, with discover.start
   zoo: 400               # mined formulas that join them, at most
   max_correlation: 0.95  # of a mined formula with any other in the zoo
@@ -103,10 +103,47 @@ alpha158:                # the sections from here to tune are for `alphaloom fit
   refit: true
 
 lightgbm:
-  trees: 600             # at most
-  learning_rate: 0.03
+  trees: 400             # at most
+  learning_rate: 0.05
   labels: ranked
   refit: true
+
+mlp:
+  draws: 3               # of its layers and learning rate, to choose from on validation
+  learning_rate: 0.001   # of the first draw
+  steps: 500
+  batch: 4
+  dropout: 0.1
+  check_every: 100
+  patience: 10
+  labels: ranked
+  refit: true
+
+gp:                      # it and the next three take their budget, pool and grammar from discover
+  population: 1000
+  tournament: 0.6        # the share of the population that competes for each parent
+
+alphaqcm:
+  bonus: 1.0             # for exploring: standard deviations of an action's return
+  quantiles: 32
+  updates: 8             # after every 64 formulas
+  learning_rate: 0.0005
+
+alphaforge:
+  zoo: 100
+  draws: 400             # formulas in each round
+  predictor_steps: 200   # likewise
+  generator_steps: 20
+
+agent:                   # alphaagent and rdagent. A key goes in the environment variable ALPHALOOM_API_KEY
+  url: null              # an OpenAI-compatible endpoint, such as http://127.0.0.1:8080/v1
+  model: null
+  rounds: 50
+  formulas: 10           # in each round
+  temperature: 0.8
+  max_tokens: 2000       # of a reply
+  timeout: 120           # seconds
+  retries: 4
 
 tune:
   trials: 3              # for each method, the untuned run included
@@ -123,6 +160,8 @@ tune:
 study:
   run: []                # files in studies/ that `dvc repro` runs too
   data: markets          # the folder that their data paths start from
+  budget: reduced        # reduced: fits two cores; full: the paper's
+  demo: false            # try a study on the demo market, in place of its own universes and dates
 
 backtest:
   strategy: top_k        # top_k | sleeves | long_short

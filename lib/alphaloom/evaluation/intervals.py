@@ -9,10 +9,14 @@ CONFIDENCE = 0.95
 
 def margin_of_mean(daily: Floats, horizon: int) -> float:
     """Half the width of a 95% interval; NaN if the days don't hold two separate labels."""
+    error, freedom = error_of_mean(daily, horizon)
+    return margin_of(error, freedom) if freedom else np.nan
+
+
+def margin_of(error: float, freedom: float) -> float:
     from scipy.special import stdtrit  # `score` needs no interval, and starts faster without it
 
-    error, freedom = error_of_mean(daily, horizon)
-    return float(error * stdtrit(freedom, 0.5 + CONFIDENCE / 2)) if freedom else np.nan
+    return float(error * stdtrit(freedom, 0.5 + CONFIDENCE / 2))
 
 
 def error_of_mean(daily: Floats, horizon: int) -> tuple[float, int]:

@@ -5,17 +5,17 @@ stack it leads to can still be closed with the tokens left.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from alphaloom.formulas.operators import SEARCHED, Operator
-from alphaloom.formulas.tokens import Days, Token, from_tokens
+from alphaloom.formulas.tokens import Days, Token, from_tokens, to_tokens
 from alphaloom.formulas.tree import Constant, Field, Formula, canonical
 from alphaloom.market.panel import FIELD_POWERS
-from alphaloom.runtime.compiled import Flags
+from alphaloom.runtime.compiled import Flags, Integers
 
 WINDOWS = (10, 20, 30, 40, 50)
 CONSTANTS = (-30.0, -10.0, -5.0, -2.0, -1.0, -0.5, -0.01, 0.01, 0.5, 1.0, 2.0, 5.0, 10.0, 30.0)
@@ -44,6 +44,14 @@ class Draft(NamedTuple):
     days: int = 0  # a window that waits for its operator
 
 
+class Episodes(NamedTuple):
+    """How formulas were written. After a formula's end, its only action is `stop`."""
+
+    formulas: list[Formula]
+    actions: Integers
+    masks: Flags
+
+
 class Grammar:
     """Actions are positions in `tokens`; the last action, `stop`, ends the formula."""
 
@@ -58,6 +66,7 @@ class Grammar:
             *operators,
         ]
         self.stop = len(self.tokens)
+        self._actions = {token: action for action, token in enumerate(self.tokens)}
 
         # Tokens that the rules can't tell apart are tried once.
         kinds: dict[object, list[int]] = {}
@@ -87,6 +96,32 @@ class Grammar:
 
     def formula(self, draft: Draft) -> Formula:
         return canonical(from_tokens(self.tokens[action] for action in draft.actions))
+
+    def allows(self, formula: Formula) -> bool:
+        """Whether a search could write it."""
+        draft = Draft()
+        try:
+            for token in to_tokens(formula):
+                draft = self.extend(draft, self._actions[token])
+        except (KeyError, ValueError):
+            return False
+        return bool(self.mask(draft)[self.stop])
+
+    def write(self, count: int, choose: Callable[[Integers, Flags], Integers]) -> Episodes:
+        """Many formulas in step. `choose(actions so far, masks)` picks each one's next action."""
+        drafts, ended = [Draft()] * count, np.zeros(count, bool)
+        actions = np.full((count, self.max_tokens), self.stop)
+        masks = np.zeros((count, self.max_tokens, self.stop + 1), bool)
+        masks[..., self.stop] = True
+        for step in range(self.max_tokens):
+            writing = np.flatnonzero(~ended).tolist()
+            for number in writing:
+                masks[number, step] = self.mask(drafts[number])
+            actions[:, step] = choose(actions[:, :step], masks[:, step])
+            for number in writing:
+                drafts[number] = self.extend(drafts[number], actions[number, step].item())
+                ended[number] = self.ends(drafts[number], actions[number, step])
+        return Episodes([self.formula(draft) for draft in drafts], actions, masks)
 
     def random_formulas(self, rng: np.random.Generator) -> Iterator[Formula]:
         """Endless formulas, each token drawn uniformly from those allowed."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -89,6 +90,13 @@ class Call:
 
 
 Formula = Field | Constant | Call
+
+
+def subformulas(formula: Formula) -> Iterator[Formula]:
+    """Itself first, then each operand's in turn."""
+    yield formula
+    for operand in formula.operands if isinstance(formula, Call) else ():
+        yield from subformulas(operand)
 
 
 def canonical(formula: Formula) -> Formula:

@@ -26,7 +26,7 @@ SHAPES = (
 )
 _FIXED = {"objective": "l2", "metric": "None", "max_bin": 63, "min_data_in_leaf": 100, "feature_fraction": 0.3}
 _REPEATABLE = {"deterministic": True, "force_col_wise": True, "verbosity": -1}
-_FEWEST_TREES, _PATIENCE = 50, 150  # the first few trees can top one year of validation by luck
+_FEWEST_TREES, _PATIENCE = 30, 80  # the first few trees can top one year of validation by luck
 _FILE = "trees.txt"
 
 

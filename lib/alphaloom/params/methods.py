@@ -1,10 +1,19 @@
 """The params of the methods."""
 
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from alphaloom.params.kinds import Count, File, NonNegative, Positive, Section, Share, Whole
+
+
+def _endpoint(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("should be an address such as http://127.0.0.1:8080/v1")
+    return url
+
 
 Labels = Literal["raw", "ranked"]
 
@@ -73,11 +82,11 @@ class TrainingParams(Learning):
     batch: Annotated[Count, Field(le=1024)] = 1
     check_every: Count = 100
     patience: Count = 10
-    width: Annotated[Count, Field(multiple_of=8, le=1024)] = 64
     dropout: Annotated[Share, Field(le=0.9)] = 0.1
 
 
 class HeadParams(TrainingParams):
+    width: Annotated[Count, Field(multiple_of=8, le=1024)] = 64
     alphas: Annotated[Count, Field(le=256)] = 24
     head: Literal["maple", "attention", "mlp", "block", "linear"] = "maple"
     capacity_scaling: bool = True
@@ -96,7 +105,7 @@ class MapleParams(HeadParams):
 class LoomParams(HeadParams):
     labels: Labels = "ranked"
     refit: bool = True
-    search: Literal["alphapareto", "random"] = "alphapareto"
+    search: Literal["random", "alphapareto"] = "random"
     libraries: tuple[Literal["alpha158", "classics"], ...] = ("alpha158", "classics")
     zoo: Annotated[Whole, Field(ge=0, le=2000)] = 400
     max_correlation: Annotated[Share, Field(gt=0)] = 0.95
@@ -110,5 +119,43 @@ class LoomParams(HeadParams):
 
 
 class LightgbmParams(BestPractice):
-    trees: Annotated[Count, Field(le=100_000)] = 600
-    learning_rate: Annotated[Positive, Field(le=1)] = 0.03
+    trees: Annotated[Count, Field(le=100_000)] = 400
+    learning_rate: Annotated[Positive, Field(le=1)] = 0.05
+
+
+class MlpParams(TrainingParams):
+    labels: Labels = "ranked"
+    refit: bool = True
+    draws: Annotated[Count, Field(le=18)] = 3
+    batch: Annotated[Count, Field(le=1024)] = 4
+    steps: Count = 500
+
+
+class GpParams(Section):
+    population: Annotated[Whole, Field(ge=10, le=100_000)] = 1000
+    tournament: Annotated[Share, Field(gt=0)] = 0.6
+
+
+class QcmParams(Section):
+    bonus: NonNegative = 1.0
+    quantiles: Annotated[Whole, Field(ge=8, le=1000)] = 32
+    updates: Count = 8
+    learning_rate: Positive = 5e-4
+
+
+class ForgeParams(Section):
+    zoo: Annotated[Count, Field(le=500)] = 100
+    draws: Annotated[Whole, Field(ge=16, le=10_000)] = 400
+    predictor_steps: Count = 200
+    generator_steps: Count = 20
+
+
+class AgentParams(Section):
+    url: Annotated[str, AfterValidator(_endpoint)] | None = None
+    model: str | None = None
+    rounds: Count = 50
+    formulas: Annotated[Count, Field(le=100)] = 10
+    temperature: Annotated[NonNegative, Field(le=2)] = 0.8
+    max_tokens: Count = 2000
+    timeout: Positive = 120
+    retries: Annotated[Whole, Field(ge=0, le=20)] = 4

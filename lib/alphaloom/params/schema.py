@@ -19,7 +19,18 @@ from alphaloom.params.kinds import (
     Share,
     Whole,
 )
-from alphaloom.params.methods import BestPractice, DiscoverParams, LightgbmParams, LoomParams, MapleParams
+from alphaloom.params.methods import (
+    AgentParams,
+    BestPractice,
+    DiscoverParams,
+    ForgeParams,
+    GpParams,
+    LightgbmParams,
+    LoomParams,
+    MapleParams,
+    MlpParams,
+    QcmParams,
+)
 
 
 def _field_name(name: str) -> str:
@@ -80,9 +91,14 @@ class TuneParams(Section):
     )
 
 
+Budget = Literal["reduced", "full"]
+
+
 class StudyParams(Section):
     run: tuple[str, ...] = ()
     data: File = Path("markets")
+    budget: Budget = "reduced"
+    demo: bool = False
 
 
 class BacktestParams(Section):
@@ -127,6 +143,11 @@ class Params(Section):
     loom: LoomParams = LoomParams()
     alpha158: BestPractice = BestPractice()
     lightgbm: LightgbmParams = LightgbmParams()
+    mlp: MlpParams = MlpParams()
+    gp: GpParams = GpParams()
+    alphaqcm: QcmParams = QcmParams()
+    alphaforge: ForgeParams = ForgeParams()
+    agent: AgentParams = AgentParams()
     tune: TuneParams = TuneParams()
     study: StudyParams = StudyParams()
     backtest: BacktestParams = BacktestParams()

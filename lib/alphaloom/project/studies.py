@@ -19,7 +19,7 @@ def study_stage(name: str, workspace: Workspace, only: Sequence[str]) -> None:
     plan = read_plan(layout.STUDIES / f"{name}.yaml", workspace.params, workspace.settings, only)
     with Runner(workspace.params) as runner:
         study = run_study(plan, runner)
-    folder = layout.STUDY_TABLES / name
+    folder = layout.STUDY_TABLES / (f"{name}_demo" if workspace.params.study.demo else name)
     if study.finished:
         with replacing(folder) as draft:
             _write_tables(study, draft)
@@ -32,7 +32,12 @@ def study_stage(name: str, workspace: Workspace, only: Sequence[str]) -> None:
 def _write_tables(study: Study, folder: Path) -> None:
     write_csv(folder / "runs.csv", study.runs)
     write_csv(folder / "timings.csv", summary.timings_table(study))
-    tables = [summary.summary_table(study), summary.paired_table(study)]
+    tables = [
+        summary.summary_table(study),
+        summary.paired_table(study),
+        summary.objectives_table(study),
+        summary.costs_table(study),
+    ]
     if stitched := summary.stitched_tables(study):
         tables.append(stitched[0])
         write_csv(folder / "equity.csv", stitched[1])

@@ -74,14 +74,18 @@ def quantile_returns(models: Sequence[Evidence], horizon: int) -> Chart:
     return chart
 
 
-def radar(models: Sequence[Evidence]) -> Chart:
+def radar(models: Sequence[Evidence]) -> Chart | None:
+    if not any("dh" in model.figures["test"] for model in models):
+        return None
     caption = "On the test window, each from 0 to 1: stability of ranks, robustness to noise, diversity of alphas."
     chart, keys = Chart("RRE, PFS and DH", caption), ("rre", "pfs", "dh")
     angles = np.linspace(0, 2 * np.pi, len(keys) + 1)
     with drawing(chart) as figure:
         axes: Any = figure.subplots(subplot_kw={"polar": True, "theta_offset": np.pi / 2})
         for number, model in enumerate(models):
-            values = [model.figures["test"].get(key) or 0 for key in (*keys, keys[0])]
+            if "dh" not in model.figures["test"]:
+                continue
+            values = [model.figures["test"][key] or 0 for key in (*keys, keys[0])]
             axes.plot(angles, values, color=colour(number), label=model.name)
             axes.fill(angles, values, color=colour(number), alpha=0.06)
         axes.set_xticks(angles[:-1], [key.upper() for key in keys])

@@ -4,20 +4,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field
 
 from alphaloom.methods.registry import require_method
-from alphaloom.params import Params, SplitParams, with_overrides
+from alphaloom.params import DataParams, Params, SplitParams, with_overrides
 from alphaloom.params.kinds import Section, Seed
 from alphaloom.params.loading import checked, dotted, parse_yaml
+from alphaloom.params.schema import Budget, StudyParams
 from alphaloom.runtime.errors import InputError, did_you_mean
 from alphaloom.studies.folds import WalkForward
 
 Overrides = dict[str, Any]
 AXES = ("method", "universe", "fold", "seed")
 _DATA_FILES = ("data.path", "data.members", "data.benchmark", "data.sectors")
+_DEMO = {"data": DataParams().model_dump(), "split": SplitParams().model_dump()}
 _SHARED_BY_METHODS = ("data", "split", "seed", "backtest")
 
 
@@ -26,18 +28,41 @@ class Entrant(Section):
     set: Overrides = Field(default_factory=dict)
 
 
+Methods = Annotated[
+    dict[str, Entrant | None],
+    BeforeValidator(lambda value: dict.fromkeys(map(str, value)) if isinstance(value, list) else value),
+]
+
+
+class Additions(Section):
+    """What one budget adds to a study's `methods` and `set`. Its `seeds` replace the study's."""
+
+    methods: Methods = Field(default_factory=dict)
+    seeds: list[Seed] = Field(default_factory=list)
+    set: Overrides = Field(default_factory=dict)
+
+
 class StudyFile(Section):
-    methods: Annotated[dict[str, Entrant | None], Field(min_length=1)]
+    methods: Annotated[Methods, Field(min_length=1)]
+    budgets: dict[Budget, Additions] = Field(default_factory=dict)
     universes: Annotated[dict[str, Overrides | None], Field(min_length=1)] = Field(default={"project": None})
     walk_forward: WalkForward | None = None
     seeds: Annotated[list[Seed], Field(min_length=1)] = Field(default=[0])
     set: Overrides = Field(default_factory=dict)
     baseline: str | None = None
 
-    @field_validator("methods", mode="before")
-    @classmethod
-    def _names_alone(cls, value: Any) -> Any:
-        return dict.fromkeys(map(str, value)) if isinstance(value, list) else value
+    def as_asked(self, asked: StudyParams) -> Self:
+        more = self.budgets.get(asked.budget, Additions())
+        shared = dotted(self.set) | dotted(more.set)
+        changes: dict[str, Any] = {
+            "methods": self.methods | more.methods,
+            "seeds": more.seeds or self.seeds,
+            "set": shared,
+        }
+        if asked.demo:
+            undated = {key: value for key, value in shared.items() if key.partition(".")[0] not in ("data", "split")}
+            changes |= {"universes": {"demo": _DEMO}, "walk_forward": None, "set": undated}
+        return self.model_copy(update=changes)
 
 
 @dataclass(frozen=True)
@@ -70,7 +95,7 @@ def read_plan(path: Path, params: Params, settings: Overrides, only: Sequence[st
         raise InputError(f"there is no {path}; the studies are {', '.join(known) or 'none'}")
     content = parse_yaml(path.read_bytes(), str(path))
     try:
-        study = checked(StudyFile, content)
+        study = checked(StudyFile, content).as_asked(params.study)
         universes = {
             name: with_overrides(params, _rooted(dotted(study.set) | dotted(own or {}), params.study.data) | settings)
             for name, own in study.universes.items()

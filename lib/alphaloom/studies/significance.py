@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr
 
-from alphaloom.evaluation.intervals import CONFIDENCE, error_of_mean
+from alphaloom.evaluation.intervals import error_of_mean, margin_of
 from alphaloom.runtime.compiled import Floats
 
 
@@ -18,7 +18,7 @@ class Estimate:
 
     @property
     def margin(self) -> float:
-        return float(self.error * stdtrit(self.freedom, 0.5 + CONFIDENCE / 2))
+        return float(margin_of(self.error, self.freedom))
 
     @property
     def p_value(self) -> float:
@@ -41,6 +41,11 @@ def estimate(daily: pd.DataFrame, horizon: int) -> Estimate:
     variance = sum(part for part, _ in parts)
     satterthwaite = variance**2 / sum(part**2 / degrees for part, degrees in parts) if variance else 1
     return Estimate(float(series.mean()) if len(series) else np.nan, float(np.sqrt(variance)), satterthwaite)
+
+
+def t_over_seeds(gaps: Floats) -> float:
+    spread = gaps.std(ddof=1) if len(gaps) > 1 else 0
+    return float(gaps.mean() / spread * np.sqrt(len(gaps))) if spread else np.nan
 
 
 def holm(p_values: Floats) -> Floats:

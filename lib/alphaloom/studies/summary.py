@@ -7,7 +7,7 @@ import pandas as pd
 from alphaloom.report.table import Table
 from alphaloom.report.tables import DEFLATED
 from alphaloom.studies.plan import AXES
-from alphaloom.studies.significance import estimate, holm
+from alphaloom.studies.significance import estimate, holm, t_over_seeds
 from alphaloom.studies.study import Study, trading_figures
 
 _GROUPS = ["universe", "method"]
@@ -16,8 +16,28 @@ _SPREAD = "Mean (standard deviation)"
 
 def summary_table(study: Study) -> Table:
     columns = ["valid_ic", "test_ic", "test_rank_ic", "test_icir", "test_neutral_ic"]
-    frame = _mean_and_spread(study.runs[study.runs["status"] == "finished"], columns)
+    frame = _mean_and_spread(_finished(study), columns)
     return Table("summary", _title("IC", study), frame, f"{_SPREAD} over folds and seeds.")
+
+
+def objectives_table(study: Study) -> Table:
+    frame = _mean_and_spread(
+        _finished(study).rename(columns=lambda name: name.removeprefix("test_")), ["rre", "pfs", "dh"]
+    )
+    return Table("objectives", _title("Stability, robustness and diversity", study), frame, f"On test. {_SPREAD}.")
+
+
+def costs_table(study: Study) -> Table:
+    runs = _finished(study).merge(timings_table(study), on=list(AXES))
+    sizes = [column for column in ("formulas", "steps", "parameters", "seconds") if column in runs]
+    frame = runs.groupby(_GROUPS, sort=False)[sizes].mean().reset_index()
+    return Table(
+        "costs",
+        _title("Cost of a fit", study),
+        frame,
+        "Means. Seconds vary between repeats.",
+        dict.fromkeys(sizes, ",.0f"),
+    )
 
 
 def paired_table(study: Study) -> Table | None:
@@ -41,6 +61,7 @@ def paired_table(study: Study) -> Table | None:
             gap = estimate(part.groupby(["date", "seed"]).mean().unstack(), horizon)
             by_run = part.groupby(["universe", "fold", "seed"]).mean()
             figures = {"ic_gain": gap.mean, "ic_gain_margin": gap.margin, "p": gap.p_value}
+            figures["t_over_seeds"] = t_over_seeds(by_run.groupby("seed").mean().to_numpy())
             rows.append(
                 {"universe": universe, "method": method, "pairs": len(by_run), "wins": int((by_run > 0).sum())}
                 | figures
@@ -50,10 +71,16 @@ def paired_table(study: Study) -> Table | None:
     frame = pd.DataFrame(rows)
     caption = (
         "Paired by fold and seed. The 95% interval and p allow for overlapping labels, and for seeds sharing the same "
-        "days. Holm's p allows for the number of rows."
+        "days. Holm's p allows for the number of rows. The t over seeds is the papers' test, which doesn't."
     )
     title = _title(f"Test IC less that of {baseline}", study)
-    return Table("paired", title, frame.assign(holm_p=holm(frame["p"].to_numpy())), caption, {"ic_gain": "+.3f"})
+    return Table(
+        "paired",
+        title,
+        frame.assign(holm_p=holm(frame["p"].to_numpy())),
+        caption,
+        {"ic_gain": "+.3f", "t_over_seeds": "+.1f"},
+    )
 
 
 def stitched_tables(study: Study) -> tuple[Table, pd.DataFrame] | None:
@@ -80,8 +107,14 @@ def timings_table(study: Study) -> pd.DataFrame:
     )
 
 
+def _finished(study: Study) -> pd.DataFrame:
+    return study.runs[study.runs["status"] == "finished"]
+
+
 def _mean_and_spread(runs: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
-    groups = runs.astype(dict.fromkeys(columns, float)).groupby(_GROUPS, sort=False)
+    groups = (
+        runs.reindex(columns=[*_GROUPS, *columns]).astype(dict.fromkeys(columns, float)).groupby(_GROUPS, sort=False)
+    )
     figures = {column + end: (column, how) for column in columns for end, how in (("", "mean"), ("_std", "std"))}
     return groups.agg(runs=(columns[0], "size"), **figures).reset_index()
 

@@ -34,7 +34,9 @@ def earn(formulas: Sequence[Formula], mine: Mine, multiplier: Multiplier, crowd:
     for episode, outcome in enumerate(mine.offer(formulas)):
         after = mine.objectives()
         levels[episode] = -1 if outcome.verdict == "unusable" else after
-        rivals = crowd.join(outcome.sketch) if outcome.sketch is not None and mine.settings.shaping == "gain" else 1
+        rivals = 1
+        if outcome.vector is not None and outcome.verdict != "duplicate" and mine.settings.shaping == "gain":
+            rivals = crowd.join(mine.space.sketch(outcome.vector))
         gains[episode] = outcome.gain / np.sqrt(rivals), *(after - before)[1:]
         if outcome.verdict != "unusable":
             multiplier.recent.append(after)

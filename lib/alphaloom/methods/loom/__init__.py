@@ -1,4 +1,4 @@
-"""Loom: AlphaPareto's search fills a zoo of formulas, and MAPLE's head combines them."""
+"""Loom: a search in AlphaPareto's grammar fills a zoo of formulas, and MAPLE's head combines them."""
 
 from dataclasses import replace
 from functools import partial

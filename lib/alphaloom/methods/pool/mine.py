@@ -26,13 +26,14 @@ from alphaloom.runtime.console import progress, say
 from alphaloom.runtime.errors import NothingLearnt
 
 OBJECTIVES = ("ic", "rre", "pfs", "dh")
+_IDLE_ROUND_STEPS = 100  # what a round with nothing to offer costs, so that a search that has run dry ends
 
 
 class Mine:
     """Use it in a `with` block: slabs already fill the threads, so BLAS is held to one while it is open."""
 
-    def __init__(self, dataset: Dataset, params: Params) -> None:
-        self.dataset, self.settings = dataset, params.discover
+    def __init__(self, dataset: Dataset, params: Params, most_rounds: float = np.inf) -> None:
+        self.dataset, self.settings, self._most_rounds = dataset, params.discover, most_rounds
         panel, lookback = dataset.panel, self.settings.max_lookback
         if "vwap" not in panel.fields:
             say("The data has no vwap, so the search runs without $vwap.")
@@ -63,7 +64,8 @@ class Mine:
 
     @property
     def share_done(self) -> float:
-        return max(self.steps / self.settings.steps, len(self.pool.offered) / (self.settings.formulas or np.inf))
+        formulas = len(self.pool.offered) / (self.settings.formulas or np.inf)
+        return max(self.steps / self.settings.steps, formulas, len(self.curve) / self._most_rounds)
 
     @property
     def exhausted(self) -> bool:
@@ -82,7 +84,9 @@ class Mine:
         """Each round offers formulas, and ends with a `checkpoint`."""
         with progress("search", self.settings.steps) as show:
             while not self.exhausted:
+                steps = self.steps
                 one_round()
+                self.steps = max(self.steps, steps + _IDLE_ROUND_STEPS * (self.steps == steps))
                 harness.passed(self.share_done, self.best_valid_ic, state)
                 show(int(self.share_done * self.settings.steps), self.status)
 
@@ -104,6 +108,11 @@ class Mine:
             self.steps += min(len(to_tokens(formula)) + 1, self.settings.max_tokens)
             self._verdicts.append(outcome.verdict)
             yield outcome
+
+    def unseen(self, formulas: Iterable[Formula]) -> list[Formula]:
+        """Those that were never offered, as far as the budget of formulas has room."""
+        fresh = [formula for formula in dict.fromkeys(formulas) if formula not in self.pool.offered]
+        return fresh[: max(0, self.settings.formulas - len(self.pool.offered))] if self.settings.formulas else fresh
 
     def offer_all(self, formulas: Iterable[Formula]) -> list[Outcome]:
         return list(self.offer(list(formulas)))

@@ -27,11 +27,13 @@ class Outcome:
     """`unusable` is too long a look-back, sparse, constant or rounding noise, whatever the pool.
 
     `gain` is the IC that the candidate would add to the pool; 0 for one that was offered before.
+    One that was measured has its own `ic`, and a `vector` that lasts until the next batch is measured.
     """
 
     verdict: Literal["admitted", "rejected", "duplicate", "unusable"]
     gain: float = 0.0
-    sketch: Floats | None = None
+    ic: float = 0.0
+    vector: Floats | None = None
 
 
 class Pool:
@@ -121,18 +123,20 @@ class Pool:
                 self._unusable.add(formula)
             if formula in self._unusable:
                 yield Outcome("unusable")
-            elif row is None or _duplicates(dots[row, 1:], squares[row], self.gram.diagonal()):
+            elif row is None:
                 yield Outcome("duplicate")
+            elif _duplicates(dots[row, 1:], squares[row], self.gram.diagonal()):
+                yield Outcome("duplicate", 0.0, dots[row, 0], self._candidates[row])
             else:
                 gain = self._gain(dots[row, 0], dots[row, 1:], squares[row]) if is_new else 0.0
-                sketch = self.space.sketch(self._candidates[row])
+                measured = gain, dots[row, 0], self._candidates[row]
                 order = self._admit(formula, self._candidates[row], dots[row], squares[row])
                 if order is None:
-                    yield Outcome("unusable") if formula in self._unusable else Outcome("rejected", gain, sketch)
+                    yield Outcome("unusable") if formula in self._unusable else Outcome("rejected", *measured)
                     continue
                 with_newcomer = self._candidates[: len(fresh)] @ self._candidates[row]
                 dots = np.column_stack([dots, with_newcomer])[:, [0, *(1 + member for member in order)]]
-                yield Outcome("admitted", gain, sketch)
+                yield Outcome("admitted", *measured)
 
     def _worth_measuring(self, formula: Formula) -> bool:
         return formula not in self._unusable and self.offered.get(formula) != self.changes

@@ -69,6 +69,13 @@ class AlphaSpace:
         cells = vector[self._probes]
         return cells / max(np.linalg.norm(cells), 1e-30)
 
+    def daily_ic(self, vector: Floats) -> Floats:
+        days = [
+            np.vecdot(vector[part].reshape(slab.shape), self.label[part].reshape(slab.shape))
+            for slab, part in zip(self.engine.slabs, self._parts, strict=True)
+        ]
+        return np.concatenate(days) * np.float32(np.count_nonzero(self.universe.any(axis=1)))
+
     def depends_on_rounding(self, formula: Formula, vector: Floats) -> bool:
         """`Sub(Div(Mul($close,5),5),$close)` varies only through its rounding errors.
 

@@ -1,16 +1,19 @@
 """Many formulas' values, a row for each traded member on each day, in blocks that bound the memory."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
 
+from alphaloom.evaluation import Signal
 from alphaloom.formulas import Formula, require_fields
 from alphaloom.formulas.engine import SLAB_DAYS, Slab
 from alphaloom.formulas.program import Program
 from alphaloom.market import Panel
 from alphaloom.market.cross_section import squash
 from alphaloom.runtime.compiled import Floats, Integers
+from alphaloom.runtime.console import progress
 from alphaloom.runtime.threads import parallel_map
 
 Result = TypeVar("Result")
@@ -39,6 +42,34 @@ def map_blocks(
         return use(slice(edges[first], edges[first + len(part)]), values.T)
 
     return parallel_map(work, range(0, len(wanted), span))
+
+
+def map_days(
+    formulas: Sequence[Formula], panel: Panel, days: slice, use: Callable[[int, Floats], Result]
+) -> dict[int, Result]:
+    """`use(day, its stocks x formulas values)`, for each day that has stocks, in order."""
+    edges = row_edges(panel, days)
+
+    def each_day(rows: slice, values: Floats) -> list[tuple[int, Result]]:
+        inside = (edges[:-1] >= rows.start) & (edges[1:] <= rows.stop) & (edges[1:] > edges[:-1])
+        found = []
+        for number in np.flatnonzero(inside).tolist():
+            day, own_rows = days.start + number, slice(*edges[number : number + 2] - rows.start)
+            found.append((day, use(day, np.ascontiguousarray(values[own_rows]))))
+        done.append(len(values))
+        show(sum(done), "")
+        return found
+
+    done: list[int] = []
+    with progress("scoring", edges[-1]) as show:
+        return dict(chain.from_iterable(map_blocks(formulas, panel, days, each_day)))
+
+
+def scores_by_day(
+    formulas: Sequence[Formula], panel: Panel, days: slice, score: Callable[[int, Floats], Floats]
+) -> Signal:
+    scores = np.concatenate([np.empty(0, np.float32), *map_days(formulas, panel, days, score).values()])
+    return Signal.from_cells(panel, days, panel.universe[days], {"score": scores})
 
 
 def squashed(slab: Slab, program: Program, count: int, every: int = 1, price_scale: float = 1.0) -> Floats:

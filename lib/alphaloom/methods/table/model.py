@@ -1,14 +1,12 @@
 """Formulas, and something that combines their values into a score."""
 
 from dataclasses import asdict, dataclass
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, Protocol, Self
 
 import numpy as np
 
 from alphaloom.evaluation import Signal
-from alphaloom.evaluation.objectives import diversity_entropy
 from alphaloom.formulas import Formula, parse
 from alphaloom.market import Dataset, Panel
 from alphaloom.market.cross_section import zscore
@@ -16,10 +14,9 @@ from alphaloom.market.levels import Anchors
 from alphaloom.methods.folder import save_folder
 from alphaloom.methods.pool.model import anchors_for
 from alphaloom.methods.registry import method_module
-from alphaloom.methods.table.blocks import map_blocks, row_edges
-from alphaloom.methods.table.table import Moments, Rows, Table
+from alphaloom.methods.table.blocks import scores_by_day
+from alphaloom.methods.table.table import Moments, Table
 from alphaloom.runtime.compiled import Floats
-from alphaloom.runtime.console import progress
 
 _EXPLAINING_RIDGE = 0.1
 _PRINTED = 10
@@ -82,21 +79,11 @@ class TableModel:
 
     def score(self, panel: Panel, days: slice) -> Signal:
         days = panel.with_history(days, self.lookback)
-        edges = row_edges(panel, days)
-        scores = np.empty(edges[-1], np.float32)
-
-        def fill(rows: slice, values: Floats) -> None:
-            for start, stop in pairwise(np.unique(edges.clip(rows.start, rows.stop))):
-                today = np.ascontiguousarray(values[start - rows.start : stop - rows.start])
-                scores[start:stop] = self.combiner.scores(today)
-            show(rows.stop, "")
-
-        with progress(f"scoring with {self.method}", len(scores)) as show:
-            map_blocks(self.formulas, self.anchors.restore(panel, days) if self.anchors else panel, days, fill)
-        return Signal.from_cells(panel, days, panel.universe[days], {"score": scores})
+        panel = self.anchors.restore(panel, days) if self.anchors else panel
+        return scores_by_day(self.formulas, panel, days, lambda _, values: self.combiner.scores(values))
 
     def own_figures(self, dataset: Dataset, window: str, signal: Signal) -> dict[str, float]:
-        return {"dh": diversity_entropy(Rows(dataset, window, "raw").moments(self.formulas).gram)}
+        return {}
 
     def save(self, path: Path) -> None:
         config = {

@@ -1,0 +1,1 @@
+"""What the methods share that ask a language model for formulas."""

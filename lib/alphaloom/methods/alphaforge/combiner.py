@@ -1,0 +1,154 @@
+"""AlphaForge's dynamic combiner. Each day it picks and weighs factors, from the labels that have matured by then."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import asdict, dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import safetensors.numpy
+
+from alphaloom.evaluation import Signal, daily_rank_ic
+from alphaloom.formulas import Formula, parse
+from alphaloom.market import Dataset, Panel, forward_returns
+from alphaloom.market.labels import to_learn_from
+from alphaloom.market.levels import Anchors
+from alphaloom.methods.folder import WEIGHTS, save_folder
+from alphaloom.methods.pool.model import anchors_for
+from alphaloom.methods.table.blocks import map_days, scores_by_day
+from alphaloom.params import DiscoverParams, LabelParams
+from alphaloom.params.methods import Labels
+from alphaloom.runtime.compiled import Floats
+from alphaloom.runtime.errors import InputError
+
+LEAST_RANK_IC, LEAST_RANK_ICIR = 0.02, 0.2
+_DAYS_AT_ONCE = 512
+
+Sums = dict[str, Floats]  # over matured days: their count, rank ICs and their squares, X'X and X'y
+
+
+def weights_from(sums: Sums, signs: Floats, most: int) -> Floats:
+    """Least squares on the steadiest factors that still work in their own direction, or else on the best one."""
+    mean = signs * sums["ic"] / max(1, sums["days"].item())
+    icir = mean / np.sqrt((sums["ic_squared"] / max(1, sums["days"].item()) - mean**2).clip(1e-12))
+    order = np.argsort(-icir, kind="stable")
+    picks = order[(mean[order] > LEAST_RANK_IC) & (icir[order] > LEAST_RANK_ICIR)][:most]
+    picks, weights = picks if len(picks) else order[:1], np.zeros(len(signs), np.float32)
+    weights[picks] = np.linalg.lstsq(sums["xx"][np.ix_(picks, picks)], sums["xy"][picks], rcond=1e-6)[0]
+    return weights
+
+
+@dataclass(frozen=True, eq=False)
+class DynamicModel:
+    """`weights` has a row for each of the fit's `dates`, and `sums` are as on the last of them."""
+
+    formulas: tuple[Formula, ...]
+    signs: Floats
+    most: int
+    label: LabelParams
+    labels: Labels
+    dates: Floats
+    weights: Floats
+    sums: Sums
+    origin: str
+    anchors: Anchors | None
+
+    file_name: ClassVar[str] = "alphaforge"
+
+    @classmethod
+    def fitted(cls, zoo: Sequence[Formula], signs: Floats, dataset: Dataset, settings: DiscoverParams) -> Self:
+        panel, size, first = dataset.panel, len(zoo), dataset.days("train").start
+        shapes = {"days": (1,), "ic": (size,), "ic_squared": (size,), "xx": (size, size), "xy": (size,)}
+        sums = {name: np.zeros(shape) for name, shape in shapes.items()}
+        about = settings.pool_size, dataset.label, settings.labels, panel.dates[first:]
+        blank = cls(tuple(zoo), signs, *about, np.empty(0), sums, panel.origin, anchors_for(zoo, dataset))
+        waiting = np.zeros((blank.delay, size), np.float32)  # until the first label matures
+        weights, sums = blank._learn(panel, slice(first, len(panel.dates) - blank.delay))
+        return replace(blank, weights=np.vstack([waiting, weights]), sums=sums)
+
+    def __str__(self) -> str:
+        latest = sorted(zip(self.weights[-1], self.formulas, strict=True), key=lambda pair: -abs(pair[0]))
+        lines = [f"{weight:+.4f}  {formula}" for weight, formula in latest if weight]
+        return "\n".join([f"alphaforge has {len(self.formulas)} factors. Its weights on {self.dates[-1]}:", *lines])
+
+    @property
+    def lookback(self) -> int:
+        return max(formula.lookback for formula in self.formulas)
+
+    @property
+    def delay(self) -> int:
+        return self.label.lag + self.label.horizon
+
+    def score(self, panel: Panel, days: slice) -> Signal:
+        days = panel.with_history(days, self.lookback)
+        known = panel.days_between(panel.dates[0], self.dates[-1]).stop
+        panel = (
+            self.anchors.restore(panel, slice(min(days.start, max(0, known - self.delay)), days.stop))
+            if self.anchors
+            else panel
+        )
+        weights = self.weights[np.searchsorted(self.dates, panel.dates[:known])]
+        if days.stop > known:
+            if known < self.delay + self.lookback:
+                raise InputError(
+                    f"alphaforge keeps learning, so it needs bars from {self.delay + self.lookback} "
+                    f"trading days before {self.dates[-1]}, and these start on {panel.dates[0]}"
+                )
+            weights = np.vstack([weights, self._learn(panel, slice(known - self.delay, days.stop - self.delay))[0]])
+        return scores_by_day(self.formulas, panel, days, lambda day, values: values @ weights[day])
+
+    def own_figures(self, dataset: Dataset, window: str, signal: Signal) -> dict[str, float]:
+        return {}
+
+    def save(self, path: Path) -> None:
+        config = {
+            "exprs": [str(formula) for formula in self.formulas],
+            "most": self.most,
+            "label": self.label.model_dump(),
+            "labels": self.labels,
+            "anchors": self.anchors and asdict(self.anchors),
+        }
+        arrays = {"signs": self.signs, "dates": self.dates.astype(np.int64), "weights": self.weights, **self.sums}
+        save_folder(path, "alphaforge", self.origin, config, {WEIGHTS: safetensors.numpy.save(arrays)})
+
+    @classmethod
+    def load(cls, folder: Path, config: dict[str, Any], device: str) -> Self:
+        sums, formulas = safetensors.numpy.load_file(folder / WEIGHTS), tuple(map(parse, config["exprs"]))
+        signs, dates, weights = sums.pop("signs"), sums.pop("dates").astype("datetime64[D]"), sums.pop("weights")
+        if weights.shape != (len(dates), len(formulas)):
+            raise ValueError("its formulas and weights don't match")
+        about = (
+            int(config["most"]),
+            LabelParams(**config["label"]),
+            config["labels"],
+            dates,
+            weights,
+            sums,
+            config["data"],
+        )
+        return cls(formulas, signs, *about, config["anchors"] and Anchors.from_json(config["anchors"]))
+
+    def _learn(self, panel: Panel, days: slice) -> tuple[Floats, Sums]:
+        """The weights once each of the `days` has matured, and the sums after the last."""
+        labels = to_learn_from(
+            forward_returns(panel, self.label, slice(days.start, days.stop + self.delay)), self.labels
+        )
+
+        def lesson(day: int, values: Floats) -> Sums:
+            returns = labels[day - days.start, panel.universe[day]]
+            x, y = values[~np.isnan(returns)], returns[~np.isnan(returns)]
+            if len(y) < 2 or y.min() == y.max():
+                return {}
+            ic = daily_rank_ic(x.T, np.tile(y, (x.shape[1], 1)))
+            return {"days": np.ones(1), "ic": ic, "ic_squared": ic**2, "xx": x.T @ x, "xy": (y - y.mean()) @ x}
+
+        sums, weights = deepcopy(self.sums), []
+        for start, stop in pairwise([*range(days.start, days.stop, _DAYS_AT_ONCE), days.stop]):
+            lessons = map_days(self.formulas, panel, slice(start, stop), lesson)
+            for day in range(start, stop):
+                for name, part in lessons.get(day, {}).items():
+                    sums[name] += part
+                weights.append(weights_from(sums, self.signs, self.most))
+        return np.array(weights), sums

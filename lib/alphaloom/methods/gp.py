@@ -1,0 +1,106 @@
+"""Genetic programming. A formula's fitness is its own absolute training IC, so it knows nothing of the pool."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from alphaloom.formulas import Call, Formula, Grammar, from_tokens, parse, to_tokens
+from alphaloom.formulas.operators import Operator
+from alphaloom.formulas.tokens import Token
+from alphaloom.formulas.tree import canonical, subformulas
+from alphaloom.market import Dataset
+from alphaloom.methods.harness import Harness, State
+from alphaloom.methods.interface import Fit
+from alphaloom.methods.pool import Mine
+from alphaloom.methods.random import FORMULAS_PER_CHECKPOINT
+from alphaloom.params import Params
+
+CHANCES = {"crossover": 0.3, "subtree": 0.1, "hoist": 0.01, "point": 0.1, "copy": 0.49}
+_POINT_CHANCE = 0.6
+_ATTEMPTS = 10  # at a child that the grammar allows, before the parent stands in
+
+
+def fit(dataset: Dataset, params: Params, harness: Harness) -> Fit:
+    with Mine(dataset, params) as mine:
+        evolution = Evolution(mine, params)
+        if state := harness.restore():
+            evolution.restore(state)
+        mine.spend_budget(evolution.one_round, harness, evolution.state)
+        return mine.result()
+
+
+class Evolution:
+    def __init__(self, mine: Mine, params: Params) -> None:
+        self.mine, self.settings, self.seed = mine, params.gp, params.seed
+        founders = mine.grammar.random_formulas(np.random.default_rng(params.seed))
+        self.population, self.generation = list(islice(founders, self.settings.population)), 0
+        self.fitness: dict[Formula, float] = {}
+
+    def one_round(self) -> None:
+        """Measure some of this generation, or breed the next once all are known."""
+        if not self.mine.unseen(self.population):
+            self.generation += 1
+            self.population = self._children(np.random.default_rng([self.seed, self.generation]))
+        formulas = self.mine.unseen(self.population)[:FORMULAS_PER_CHECKPOINT]
+        for formula, outcome in zip(formulas, self.mine.offer(formulas), strict=True):
+            self.fitness[formula] = abs(float(outcome.ic))
+        self.mine.checkpoint(generation=self.generation, best_fitness=max(self.fitness.values()))
+
+    def state(self) -> State:
+        population, fitness = list(map(str, self.population)), {str(key): value for key, value in self.fitness.items()}
+        return {"mine": self.mine.state(), "population": population, "generation": self.generation, "fitness": fitness}
+
+    def restore(self, state: State) -> None:
+        self.mine.restore(state["mine"])
+        self.population, self.generation = list(map(parse, state["population"])), state["generation"]
+        self.fitness = {parse(text): value for text, value in state["fitness"].items()}
+
+    def _children(self, rng: np.random.Generator) -> list[Formula]:
+        ranked, size = sorted(self.population, key=lambda formula: -self.fitness[formula]), len(self.population)
+
+        def winner() -> Formula:
+            return ranked[rng.integers(size, size=max(1, round(self.settings.tournament * size))).min()]
+
+        breeder = Breeder(self.mine.grammar, rng)
+        kinds = rng.choice(list(CHANCES), size, p=list(CHANCES.values()))
+        return [breeder.child(kind, winner(), winner()) for kind in kinds]
+
+
+class Breeder:
+    def __init__(self, grammar: Grammar, rng: np.random.Generator) -> None:
+        self.grammar, self.rng, self._strangers = grammar, rng, grammar.random_formulas(rng)
+        self._alike: dict[object, list[Token]] = {}
+        for token in grammar.tokens:
+            self._alike.setdefault(_shape(token), []).append(token)
+
+    def child(self, kind: str, parent: Formula, mate: Formula) -> Formula:
+        children = (canonical(self._varied(kind, parent, mate)) for _ in range(_ATTEMPTS * (kind != "copy")))
+        return next(filter(self.grammar.allows, children), parent)
+
+    def _varied(self, kind: str, parent: Formula, mate: Formula) -> Formula:
+        if kind == "point":
+            return from_tokens(map(self._point, to_tokens(parent)))
+        parts = list(subformulas(parent))
+        place = self.rng.integers(len(parts))
+        donor = mate if kind == "crossover" else parts[place] if kind == "hoist" else next(self._strangers)
+        grafts = list(subformulas(donor))
+        return _grafted(parent, grafts[self.rng.integers(len(grafts))], iter(np.arange(len(parts)) == place))
+
+    def _point(self, token: Token) -> Token:
+        alike = self._alike[_shape(token)]
+        return alike[self.rng.integers(len(alike))] if self.rng.random() < _POINT_CHANCE else token
+
+
+def _shape(token: Token) -> object:
+    return (token.arity, token.takes_days) if isinstance(token, Operator) else type(token)
+
+
+def _grafted(formula: Formula, graft: Formula, is_the_place: Iterator[bool]) -> Formula:
+    """`is_the_place` runs over the subformulas, in their order."""
+    if next(is_the_place):
+        return graft
+    if not isinstance(formula, Call):
+        return formula
+    return replace(formula, operands=tuple(_grafted(operand, graft, is_the_place) for operand in formula.operands))

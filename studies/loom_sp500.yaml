@@ -1,0 +1,7 @@
+# A market that played no part in loom's design: the walk-forward study's six years, in three folds.
+methods: [alpha158, lightgbm, loom]
+universes:
+  sp500:
+    data: {path: us/bars.parquet, members: us/sp500_members.csv, benchmark: us/spy_index.csv, market: us}
+    backtest.cost_bps: 5
+walk_forward: {train_from: "2010-01-01", test_from: "2019-07-01", count: 3, test_months: 24}
