@@ -256,7 +256,7 @@ stages:
       desc: It names its own data and caches each run, so it checks for itself what is out of date.
       cmd: ${alphaloom} study ${item}
       always_changed: true
-      deps: ["studies/${item}.yaml"]
+      deps: ["studies/${item}.yaml", studies/common]
       outs:
         - metrics/studies/${item}: {cache: false}
 

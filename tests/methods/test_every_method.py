@@ -6,12 +6,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from alphaloom.methods import METHODS, fit_method, load_model
+from alphaloom.methods import METHODS, Fit, fit_method, load_model
 from alphaloom.methods.assessment import assess
 from alphaloom.methods.harness import Harness
+from alphaloom.studies.audit import audit
 from tests.builders import dataset_from, panel_from, quick_params, scrambled_after, small_bars, small_dataset
+from tests.methods.scripted_server import researcher
 
 pytestmark = pytest.mark.parametrize("method", METHODS)
+
+
+def params():
+    return quick_params(agent__url=researcher().url, agent__model="scripted")
 
 
 def scores(model, panel=None):
@@ -24,7 +30,7 @@ def held_out_ic(model, dataset):
 
 @cache
 def fitted(method):
-    return fit_method(method, small_dataset(), quick_params()).model
+    return fit_method(method, small_dataset(), params()).model
 
 
 def test_it_learns_the_planted_signal(method):
@@ -33,7 +39,7 @@ def test_it_learns_the_planted_signal(method):
 
 def test_it_finds_nothing_in_noise(method):
     noise = dataset_from(small_bars(edge=0), label__horizon=1, split__test=["2019-07-01", "2020-12-31"])
-    assert abs(held_out_ic(fit_method(method, noise, quick_params()).model, noise)) < 0.02  # 3 standard errors
+    assert abs(held_out_ic(fit_method(method, noise, params()).model, noise)) < 0.02  # 3 standard errors
 
 
 def test_one_seed_gives_one_model_whatever_follows_validation(method):  # L1
@@ -41,8 +47,16 @@ def test_one_seed_gives_one_model_whatever_follows_validation(method):  # L1
     split = {f"split__{name}": window for name, window in windows.items()}
     scrambled = dataset_from(scrambled_after(small_bars(), windows["valid"][1]), **split)
     pd.testing.assert_frame_equal(
-        scores(fit_method(method, scrambled, quick_params()).model), scores(fitted(method)), check_exact=True
+        scores(fit_method(method, scrambled, params()).model), scores(fitted(method)), check_exact=True
     )
+
+
+def test_it_passes_the_audit(method, monkeypatch):
+    def fit_once(name, dataset, *rest):
+        return Fit(fitted(name), None) if dataset is small_dataset() else fit_method(name, dataset, *rest)
+
+    monkeypatch.setattr("alphaloom.studies.audit.fit_method", fit_once)
+    assert [finding.passed for finding in audit(method, small_dataset(), params())] == [True] * 3
 
 
 def test_a_saved_model_scores_the_same(method, tmp_path):
@@ -71,7 +85,7 @@ def test_a_fit_that_was_stopped_goes_on_to_the_same_model(method, tmp_path, caps
 
     with pytest.raises(KeyboardInterrupt):
         harness = Harness(tmp_path / "checkpoint", on_progress=stop_after_the_first_checkpoint)
-        fit_method(method, small_dataset(), quick_params(), harness)
-    resumed = fit_method(method, small_dataset(), quick_params(), Harness(tmp_path / "checkpoint")).model
+        fit_method(method, small_dataset(), params(), harness)
+    resumed = fit_method(method, small_dataset(), params(), Harness(tmp_path / "checkpoint")).model
     assert "Resuming" in capsys.readouterr().err
     pd.testing.assert_frame_equal(scores(resumed), scores(fitted(method)), check_exact=True)

@@ -12,8 +12,24 @@ STUDIES = Path(__file__).parents[2] / "studies"
 
 
 @pytest.mark.parametrize("path", sorted(STUDIES.glob("*.yaml")), ids=lambda path: path.stem)
-def test_every_study_that_ships_is_valid(path):
-    assert read_plan(path, Params(), {}).runs
+@pytest.mark.parametrize("budget", ["reduced", "full"])
+def test_every_study_that_ships_is_valid_and_can_move_to_the_demo_market(path, budget):
+    own = read_plan(path, build_params({"study.budget": budget}), {}).runs
+    elsewhere = {"study.budget": budget, "study.demo": True, "data.path": "mine.csv", "split.test": ["1990-01-01"] * 2}
+    demo = read_plan(path, build_params(elsewhere), {}).runs
+    assert {run.method for run in demo} == {run.method for run in own}
+    assert {(run.params.data.path, run.split.test) for run in demo} == {(None, None)}
+
+
+def test_a_budget_adds_to_what_a_study_extends():
+    reduced, full = (
+        read_plan(STUDIES / "pareto_sp500.yaml", build_params({"study.budget": name}), {}).runs
+        for name in ("reduced", "full")
+    )
+    assert {run.method for run in full} - {run.method for run in reduced} == {"alphaagent", "rdagent"}
+    for runs, expected in ((reduced, (2, 5000)), (full, (4, None))):
+        assert (runs[-1].seed, runs[-1].params.discover.formulas) == expected
+        assert {(run.universe, run.params.label.lag) for run in runs} == {("sp500", 0)}
 
 
 def test_the_walk_forward_study_has_six_years_on_two_universes():

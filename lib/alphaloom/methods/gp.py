@@ -46,7 +46,8 @@ class Evolution:
         formulas = self.mine.unseen(self.population)[:FORMULAS_PER_CHECKPOINT]
         for formula, outcome in zip(formulas, self.mine.offer(formulas), strict=True):
             self.fitness[formula] = abs(float(outcome.ic))
-        self.mine.checkpoint(generation=self.generation, best_fitness=max(self.fitness.values()))
+        known = [self.fitness[formula] for formula in self.population if formula in self.fitness]
+        self.mine.checkpoint(generation=self.generation, mean_fitness=float(np.mean(known)))
 
     def state(self) -> State:
         population, fitness = list(map(str, self.population)), {str(key): value for key, value in self.fitness.items()}
@@ -77,20 +78,25 @@ class Breeder:
 
     def child(self, kind: str, parent: Formula, mate: Formula) -> Formula:
         children = (canonical(self._varied(kind, parent, mate)) for _ in range(_ATTEMPTS * (kind != "copy")))
-        return next(filter(self.grammar.allows, children), parent)
+        return next((child for child in children if child != parent and self.grammar.allows(child)), parent)
 
     def _varied(self, kind: str, parent: Formula, mate: Formula) -> Formula:
         if kind == "point":
-            return from_tokens(map(self._point, to_tokens(parent)))
+            return self._with_other_tokens(parent)
         parts = list(subformulas(parent))
         place = self.rng.integers(len(parts))
         donor = mate if kind == "crossover" else parts[place] if kind == "hoist" else next(self._strangers)
         grafts = list(subformulas(donor))
         return _grafted(parent, grafts[self.rng.integers(len(grafts))], iter(np.arange(len(parts)) == place))
 
-    def _point(self, token: Token) -> Token:
-        alike = self._alike[_shape(token)]
-        return alike[self.rng.integers(len(alike))] if self.rng.random() < _POINT_CHANCE else token
+    def _with_other_tokens(self, formula: Formula) -> Formula:
+        """One at a time, since the grammar would refuse nearly any formula with most of its tokens changed."""
+        tokens = to_tokens(formula)
+        for place in np.flatnonzero(self.rng.random(len(tokens)) < _POINT_CHANCE).tolist():
+            alike = self._alike[_shape(tokens[place])]
+            changed = [*tokens[:place], alike[self.rng.integers(len(alike))], *tokens[place + 1 :]]
+            tokens = changed if self.grammar.allows(from_tokens(changed)) else tokens
+        return from_tokens(tokens)
 
 
 def _shape(token: Token) -> object:

@@ -25,7 +25,7 @@ def explore(mine: Mine, params: Params, harness: Harness) -> None:
 
     def one_round() -> None:
         rng = np.random.default_rng([params.seed, len(mine.curve)])
-        mine.offer_all(islice(mine.grammar.random_formulas(rng), FORMULAS_PER_CHECKPOINT))
+        mine.offer_all(islice(mine.grammar.random_formulas(rng), min(FORMULAS_PER_CHECKPOINT, mine.room)))
         mine.checkpoint()
 
     mine.spend_budget(one_round, harness, mine.state)

@@ -90,10 +90,10 @@ class Plan:
 
 def read_plan(path: Path, params: Params, settings: Overrides, only: Sequence[str] = ()) -> Plan:
     """From weakest to strongest: `params`, the study's `set`, a universe's, `settings`, and a method's."""
-    if not path.is_file():
-        known = [file.stem for file in sorted(path.parent.glob("*.yaml"))]
-        raise InputError(f"there is no {path}; the studies are {', '.join(known) or 'none'}")
-    content = parse_yaml(path.read_bytes(), str(path))
+    content = _read(path)
+    if isinstance(content, dict) and "extends" in content:
+        base = _read(path.parent / f"{content.pop('extends')}.yaml")
+        content = _merged(base, content) | {key: content[key] for key in ("methods", "universes") if key in content}
     try:
         study = checked(StudyFile, content).as_asked(params.study)
         universes = {
@@ -110,6 +110,19 @@ def read_plan(path: Path, params: Params, settings: Overrides, only: Sequence[st
         raise InputError(f"{path}: {error}") from error
     runs = _selected(runs, only)
     return Plan(runs, {run.universe: universes[run.universe] for run in runs}, baseline)
+
+
+def _read(path: Path) -> Any:
+    if not path.is_file():
+        known = [file.stem for file in sorted(path.parent.glob("*.yaml"))]
+        raise InputError(f"there is no {path}; the studies are {', '.join(known) or 'none'}")
+    return parse_yaml(path.read_bytes(), str(path))
+
+
+def _merged(base: Any, own: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(own, dict)):
+        return own
+    return base | {key: _merged(base.get(key), value) for key, value in own.items()}
 
 
 def _runs(study: StudyFile, universes: Mapping[str, Params]) -> Iterator[Run]:

@@ -1,5 +1,6 @@
 """What every formula search shares: the pool, its four objectives, the budget and the best checkpoint."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Self
@@ -68,6 +69,11 @@ class Mine:
         return max(self.steps / self.settings.steps, formulas, len(self.curve) / self._most_rounds)
 
     @property
+    def room(self) -> int:
+        """How many more distinct formulas the budget allows."""
+        return max(0, (self.settings.formulas or sys.maxsize) - len(self.pool.offered))
+
+    @property
     def exhausted(self) -> bool:
         return self.share_done >= 1
 
@@ -111,8 +117,7 @@ class Mine:
 
     def unseen(self, formulas: Iterable[Formula]) -> list[Formula]:
         """Those that were never offered, as far as the budget of formulas has room."""
-        fresh = [formula for formula in dict.fromkeys(formulas) if formula not in self.pool.offered]
-        return fresh[: max(0, self.settings.formulas - len(self.pool.offered))] if self.settings.formulas else fresh
+        return [formula for formula in dict.fromkeys(formulas) if formula not in self.pool.offered][: self.room]
 
     def offer_all(self, formulas: Iterable[Formula]) -> list[Outcome]:
         return list(self.offer(list(formulas)))

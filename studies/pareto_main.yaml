@@ -1,0 +1,5 @@
+# Table 1, the test ICs, is `summary`. Figure 2 is `objectives`. The paper's third universe is all A-shares.
+extends: common/pareto
+budgets:
+  full:
+    methods: [alphaagent, rdagent]  # set agent.url and agent.model
