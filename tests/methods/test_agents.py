@@ -91,11 +91,16 @@ def test_rate_limits_errors_and_time_outs_are_retried(serve):
 
 @pytest.mark.parametrize(
     ("reply", "problem"),
-    [((500, {}), "answered 500, the last of 5"), ((404, {}), "check agent.url"), ("No idea.", "wrote no formula")],
+    [((500, {}), "answered 500. .* in a row: 5"), ((404, {}), "check agent.url"), ("No idea.", "wrote no formula")],
 )
 def test_an_endpoint_that_never_helps_is_named(serve, reply, problem):
     with pytest.raises(InputError, match=problem):
         fitted(serve(reply), rounds=9, retries=0)
+
+
+def test_a_short_run_blames_the_endpoint_and_not_the_model(serve):
+    with pytest.raises(InputError, match="answered 500"):
+        fitted(serve((500, {})), rounds=2, retries=0)
 
 
 def test_there_is_no_default_host_and_no_redirect(serve, monkeypatch):

@@ -29,7 +29,7 @@ def ic_figures(signal: Floats, labels: Floats, horizon: int, **more: Floats) -> 
 
 def summarise(horizon: int, **daily: Floats) -> dict[str, float]:
     """Each series' mean and margin, which is half the width of a 95% interval, and the ICIR of `ic`."""
-    figures = {}
+    figures: dict[str, float] = {}
     for name, series in daily.items():
         figures |= {name: mean_of_known(series), f"{name}_margin": margin_of_mean(series, horizon)}
     ics = daily["ic"][~np.isnan(daily["ic"])]

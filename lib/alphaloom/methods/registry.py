@@ -16,14 +16,14 @@ from alphaloom.runtime.files import read_json, reading
 class Method(NamedTuple):
     """It is a module here with `fit(dataset, params, harness) -> Fit`, and reads these `sections` of the params.
 
-    `folder_model` is the module and class that load it, if it is saved as a folder and not as a pool.
+    `folder_model` is the class that loads it, if it is saved as a folder and not as a pool.
     """
 
     sections: tuple[str, ...]
-    folder_model: tuple[str, str] | None = None
+    folder_model: str = ""
 
 
-_NETWORK, _TABLE = ("neural.model", "NeuralModel"), ("table.model", "TableModel")
+_NETWORK, _TABLE = "neural.model.NeuralModel", "table.model.TableModel"
 METHODS = {
     "loom": Method(("loom", "discover"), _TABLE),
     "alphapareto": Method(("discover",)),
@@ -31,7 +31,7 @@ METHODS = {
     "gp": Method(("discover", "gp")),
     "alphagen": Method(("discover",)),
     "alphaqcm": Method(("discover", "alphaqcm")),
-    "alphaforge": Method(("discover", "alphaforge"), ("alphaforge.combiner", "DynamicModel")),
+    "alphaforge": Method(("discover", "alphaforge"), "alphaforge.combiner.DynamicModel"),
     "alphaagent": Method(("discover", "agent")),
     "rdagent": Method(("discover", "agent")),
     "alpha158": Method(("alpha158",), _TABLE),
@@ -70,7 +70,7 @@ def load_model(path: Path, device: str = "auto") -> Model:
         config = read_json(path / "config.json", what, FOLDER_VERSION)
         with reading(path, what):
             require_method(config["method"])
-            module, name = METHODS[config["method"]].folder_model or ()
+            module, _, name = METHODS[config["method"]].folder_model.rpartition(".")
             return getattr(import_module(f"alphaloom.methods.{module}"), name).load(path, config, device)
     from alphaloom.methods.pool.model import PoolModel
 

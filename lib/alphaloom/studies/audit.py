@@ -45,7 +45,7 @@ def audit(method: str, dataset: Dataset, params: Params) -> Iterator[Finding]:
     except NothingLearnt:
         ic = 0.0
     # Stocks are independent here, so this is the error of a signal that never changes, which is the largest.
-    error = np.sqrt(noise.label.horizon / max(1, np.count_nonzero(~np.isnan(noise.labels[days]))))
+    error = np.sqrt(noise.label.horizon / max(1, int(np.isfinite(noise.labels[days]).sum())))
     yield Finding("test IC remains on scrambled labels", abs(ic), _STANDARD_ERRORS * error)
 
 

@@ -55,7 +55,7 @@ class Endpoint:
             self._failures = 0
             return text
         self._failures += 1
-        if self._failures == _FAILURES_IN_A_ROW:
-            raise InputError(f"{self.settings.url} {cause}, the last of {self._failures} failures in a row")
+        if self._failures == min(_FAILURES_IN_A_ROW, self.settings.rounds):
+            raise InputError(f"{self.settings.url} {cause}. Requests that failed in a row: {self._failures}")
         say(f"{self.settings.url} {cause}, so this request is skipped.")
         return ""

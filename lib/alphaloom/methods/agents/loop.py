@@ -26,7 +26,7 @@ Operators: {operators}, and + - * /. d is a whole number of days, and a formula 
 {units}
 Reply in this form, with {count} formulas:
 Hypothesis: one sentence
-Formula: Corr($close,$volume,20)
+Formula: Std($close / $open,20)
 Formula: Mean($high / $low,10)"""
 _SCALE_FREE = "Use ratios: a formula must not change with a stock's price level."
 _VERDICTS = {

@@ -82,8 +82,8 @@ class Forge:
                 Predictor(self.mine.grammar).to(self.device),
                 review(self.daily_ics, self.settings.zoo)[1],
             )
-            archive = (torch.from_numpy(part).to(self.device) for part in (self.actions, scores))
-            predictor.learn(*archive, steps=self.settings.predictor_steps)  # type: ignore[misc]
+            actions, targets = (torch.from_numpy(part).to(self.device) for part in (self.actions, scores))
+            predictor.learn(actions, targets, self.settings.predictor_steps)
             generator.learn(predictor, self.settings.generator_steps)
             self._try(generator, count - untrained)
         self.mine.checkpoint(zoo_size=len(review(self.daily_ics, self.settings.zoo)[0]))

@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -99,9 +100,8 @@ class QLearner:
             (chances[picks] / chances[picks].min()) ** -(0.4 + 0.6 * min(1, self.mine.share_done))
         )
         batch = [part[picks].to(self.device) for part in episodes]
-        mean, quantile = (
-            network.losses(target, *batch) for network, target in zip(self.networks, self.targets, strict=True)
-        )  # type: ignore[operator]
+        pairs: Any = zip(self.networks, self.targets, strict=True)
+        mean, quantile = (network.losses(target, *batch) for network, target in pairs)
         self.optimizer.zero_grad()
         ((mean + quantile) * weights.to(mean)).mean().backward()
         self.optimizer.step()

@@ -45,7 +45,8 @@ class Lessons(Protocol):
         """For the same stocks, NaN where there is none."""
 
 
-Taught, Network = TypeVar("Taught", bound=Lessons), TypeVar("Network", bound=Learner)
+Taught = TypeVar("Taught", bound=Lessons)
+Network = TypeVar("Network", bound=Learner)
 
 
 def train(

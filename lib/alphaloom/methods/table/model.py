@@ -50,11 +50,10 @@ class TableModel:
 
     @classmethod
     def explained(cls, method: str, dataset: Dataset, combiner: Combiner, table: Table) -> Self:
-        days = [combiner.scores(table.inputs(day))[None] for day in table.days]
-        covariance = sum(
-            zscore(scores, np.ones(scores.shape, bool))[0] @ table.inputs(day).astype(np.float64)
-            for day, scores in zip(table.days, days, strict=True)
-        ) / len(table.values)
+        covariance = np.zeros(len(table.formulas))
+        for values in map(table.inputs, table.days):
+            scores = combiner.scores(values)[None]
+            covariance += zscore(scores, np.ones(scores.shape, bool))[0] @ values / len(table.values)
         slopes = Moments(table.moments.gram, covariance).ridge(_EXPLAINING_RIDGE)
         shares = slopes * covariance / (slopes @ covariance or 1)
         about = tuple(slopes.tolist()), tuple(shares.tolist()), dataset.panel.origin

@@ -56,10 +56,11 @@ class Rows:
     def moments(self, formulas: Sequence[Formula]) -> Moments:
         """Without holding all the values at once."""
         parts = map_blocks(formulas, self.panel, self.span, lambda rows, x: (x.T @ x, self.targets[rows] @ x))
-        gram, target = (
-            sum(part.astype(np.float64) for part in side) / len(self.targets) for side in zip(*parts, strict=True)
-        )
-        return Moments(gram, target)
+        gram, target = np.zeros((len(formulas),) * 2), np.zeros(len(formulas))
+        for products, with_label in parts:
+            gram += products
+            target += with_label
+        return Moments(gram / len(self.targets), target / len(self.targets))
 
 
 @dataclass(frozen=True, eq=False)
