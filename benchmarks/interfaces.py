@@ -16,7 +16,7 @@ FORMULA = "Corr($close,Log($volume),20d)"
 BIN = Path(sys.executable).parent
 # Small budgets, so that what is timed is each feature's fixed and per-stock cost.
 BUDGET = ["data.path=bars.parquet", "discover.encoder=none", "discover.steps=2000", "tune.trials=1"]
-BUDGET += ["maple.steps=20", "maple.alphas=2", "maple.width=16", "maple.window=5"]
+BUDGET += ["maple.steps=20", "maple.alphas=2", "maple.width=16", "maple.window=5", "loom.steps=20", "loom.alphas=2"]
 
 
 def median_seconds(*command: object, folder: Path | None = None, rounds: int = 3) -> float:
@@ -45,6 +45,7 @@ def one_project(folder: Path, stocks: int, days: int) -> dict[str, float]:
         "eval": command("eval", FORMULA, "--data", "bars.parquet")[0],
         "score, pool, a year of CSV": command("score", "data/models/pool.json", *score)[0],
         "score, a small MAPLE, a year of CSV": command("score", "data/models/maple", *score)[0],
+        "score, loom, a year of CSV": command("score", "data/models/loom", *score)[0],
         "backtest --signal": command("backtest", "--signal", "data/signals/alphapareto.parquet", "--out", "run")[0],
     }
     panel, pool = api.load_bars(bars), api.load_model(folder / "data/models/pool.json")

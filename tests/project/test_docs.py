@@ -8,9 +8,9 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_the_manual_lists_every_operator_and_method():
-    formulas, pipeline = ((ROOT / "docs" / name).read_text() for name in ("formulas.md", "pipeline.md"))
+    formulas, *methods = ((ROOT / "docs" / f"{name}.md").read_text() for name in ("formulas", "pipeline", "baselines"))
     assert [op.name for op in OPERATORS.values() if f"| `{op.usage}` | {op.meaning} |" not in formulas] == []
-    assert [name for name in METHODS if f"| `{name}` |" not in pipeline] == []
+    assert [name for name in METHODS if f"| `{name}` |" not in "".join(methods)] == []
 
 
 def test_every_link_leads_somewhere():
