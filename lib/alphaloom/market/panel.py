@@ -24,7 +24,7 @@ class Panel:
 
     `quotes` are what an exchange sees: the raw close and volume, and any limit prices or ST flag.
     There a suspended stock has volume 0, and one with no row has none.
-    `derived` holds values computed from the fields ahead of time, by name.
+    `derived` holds values computed from the fields ahead of time, by name. `sectors` are by symbol.
     """
 
     dates: Dates
@@ -35,6 +35,7 @@ class Panel:
     derived: Mapping[str, Floats] = field(default_factory=dict)
     raw_prices: bool = False
     synthetic: bool = False
+    sectors: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for array in (self.member, *self.fields.values(), *self.quotes.values(), *self.derived.values()):
@@ -81,10 +82,12 @@ class Panel:
         def cut(arrays: Mapping[str, Floats]) -> dict[str, Floats]:
             return {name: array[:stop].take(stocks, axis=1) for name, array in arrays.items()}
 
+        symbols = tuple(self.symbols[stock] for stock in stocks)
         return replace(
             self,
             dates=self.dates[:stop],
-            symbols=tuple(self.symbols[stock] for stock in stocks),
+            symbols=symbols,
+            sectors={symbol: self.sectors[symbol] for symbol in symbols if symbol in self.sectors},
             member=self.member[:stop].take(stocks, axis=1),
             fields=cut(self.fields),
             quotes=cut(self.quotes),
@@ -99,6 +102,7 @@ class Panel:
             "raw_prices": self.raw_prices,
             **{group: list(arrays) for group, arrays in groups.items()},
             "symbols": self.symbols,
+            "sectors": self.sectors,
             "dates": self.dates.astype(str),
         }
         write_json(folder / "panel.json", description)
@@ -122,6 +126,7 @@ class Panel:
                 member=map_array(folder / "member.npy"),
                 raw_prices=about["raw_prices"],
                 synthetic=about["synthetic"],
+                sectors=about.get("sectors", {}),
                 **groups,
             )
 

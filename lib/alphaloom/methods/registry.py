@@ -24,6 +24,7 @@ class Method(NamedTuple):
 
 
 _NETWORK, _TABLE = "neural.model.NeuralModel", "table.model.TableModel"
+_ON_WINDOWS = ("maple", "one_alpha", "seed_ensemble", "ranklstm", "master", "stockmixer", "fingat", "alphamix", "tips")
 METHODS = {
     "loom": Method(("loom", "discover"), _TABLE),
     "alphapareto": Method(("discover",)),
@@ -37,8 +38,7 @@ METHODS = {
     "alpha158": Method(("alpha158",), _TABLE),
     "lightgbm": Method(("lightgbm",), _TABLE),
     "mlp": Method(("mlp",), _TABLE),
-    "maple": Method(("maple",), _NETWORK),
-    "one_alpha": Method(("maple",), _NETWORK),
+    **dict.fromkeys(_ON_WINDOWS, Method(("maple",), _NETWORK)),
 }
 
 

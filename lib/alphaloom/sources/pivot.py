@@ -93,7 +93,18 @@ def build_panel(market: Market) -> Panel:
         quotes=quotes,
         raw_prices=market.raw_prices,
         synthetic=market.synthetic,
+        sectors={} if market.sectors is None else _sectors(market.sectors, symbols),
     )
+
+
+def _sectors(table: pd.DataFrame, symbols: list[str]) -> dict[str, str]:
+    stocks = match_symbols(table["symbol"].cat.categories, symbols)[stock_codes(table)]
+    if (stocks < 0).all():
+        raise InputError(f"no stock of data.sectors has bars, where symbols are spelt like {symbols[0]}")
+    pairs = zip(stocks, table["sector"], strict=True)
+    return {
+        symbols[stock]: str(sector).strip().casefold() for stock, sector in pairs if stock >= 0 and pd.notna(sector)
+    }
 
 
 def _mark_suspensions(volume: Floats, rows: pd.DataFrame, dates: Dates, symbols: list[str]) -> None:

@@ -18,6 +18,7 @@ class Network(Ranker):
     def __init__(self, settings: MapleParams) -> None:
         super().__init__(settings)
         self.backbone = BACKBONES[settings.backbone](len(FEATURES), settings.width, settings.window, settings.dropout)
+        self.outputs = settings.alphas
         self.norm = nn.LayerNorm(settings.width)
         self.head = build_head(settings)
         self.loss = MapleLoss(settings)

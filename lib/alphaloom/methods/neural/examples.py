@@ -1,5 +1,7 @@
 """The days of one window that a network can learn from or be judged on."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from alphaloom.market import Dataset, forward_returns
@@ -13,8 +15,10 @@ from alphaloom.runtime.errors import InputError
 class Examples:
     """Labels are at the network's own horizon, and none reaches past the window."""
 
-    def __init__(self, dataset: Dataset, window: str, settings: MapleParams) -> None:
-        self.windows = Windows(dataset.panel, dataset.days(window), settings.window)
+    def __init__(
+        self, dataset: Dataset, window: str, settings: MapleParams, sectors: Mapping[str, str] | None = None
+    ) -> None:
+        self.windows = Windows(dataset.panel, dataset.days(window), settings.window, sectors)
         label = LabelParams(horizon=settings.horizon, lag=dataset.label.lag)
         self._labels = to_learn_from(forward_returns(dataset.panel, label, self.windows.days), settings.labels)
         self._trim = settings.trim if window == "train" else 0.0

@@ -1,6 +1,6 @@
 """Fitting a network that learns from windows of bars."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
@@ -9,6 +9,7 @@ from alphaloom.market import Dataset
 from alphaloom.methods.harness import Harness
 from alphaloom.methods.interface import Fit
 from alphaloom.methods.neural.examples import Examples
+from alphaloom.methods.neural.inputs import FEATURES
 from alphaloom.methods.neural.model import NeuralModel
 from alphaloom.methods.neural.network import Ranker
 from alphaloom.methods.neural.training import Lessons, spread_days, train
@@ -18,19 +19,21 @@ _SCALER_DAYS = 200
 
 
 def fit_ranker(
-    method: str, network: Callable[[MapleParams], Ranker], dataset: Dataset, params: Params, harness: Harness
+    method: str,
+    network: Callable[[MapleParams], Ranker],
+    dataset: Dataset,
+    params: Params,
+    harness: Harness,
+    lessons: Callable[[Dataset, str], Lessons] | None = None,
+    sectors: Mapping[str, str] | None = None,
 ) -> Fit:
-    return train(
-        partial(Examples, settings=params.maple),
-        lambda examples: scaled_to(examples, network(params.maple)),
-        lambda trained, _: NeuralModel(method, trained, dataset.panel.origin),
-        params.maple,
-        dataset,
-        params,
-        harness,
-    )
+    def build(examples: Lessons) -> Ranker:
+        built, days = network(params.maple), spread_days(examples, _SCALER_DAYS)
+        built.scaler.fit(np.vstack([examples.inputs(day)[:, -1, : len(FEATURES)] for day in days]))
+        return built
 
+    def as_model(trained: Ranker, _: Lessons) -> NeuralModel:
+        return NeuralModel(method, trained, dataset.panel.origin, sectors or {})
 
-def scaled_to(examples: Lessons, network: Ranker) -> Ranker:
-    network.scaler.fit(np.vstack([examples.inputs(day)[:, -1] for day in spread_days(examples, _SCALER_DAYS)]))
-    return network
+    lessons = lessons or partial(Examples, settings=params.maple, sectors=sectors)
+    return train(lessons, build, as_model, params.maple, dataset, params, harness)

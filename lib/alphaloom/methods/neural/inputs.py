@@ -1,11 +1,13 @@
 """The eight features, and the windows that are cut from them for one day at a time."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from alphaloom.formulas import Engine, parse
 from alphaloom.market import Panel
+from alphaloom.market.symbols import symbol_key
 from alphaloom.runtime.compiled import Floats, Integers
 
 FEATURES = (
@@ -32,13 +34,21 @@ def features(panel: Panel, days: slice) -> list[Floats]:
 
 
 class Windows:
-    """For those `days` that have enough history. A day has only its own traded members, so nothing is padded."""
+    """For those `days` that have enough history. A day has only its own traded members, so nothing is padded.
 
-    def __init__(self, panel: Panel, days: slice, length: int) -> None:
+    With `sectors`, one more feature numbers each stock's sector, from 1. Those that have none share 0.
+    """
+
+    def __init__(self, panel: Panel, days: slice, length: int, sectors: Mapping[str, str] | None = None) -> None:
         self.days = panel.with_history(days, lookback(length))
         self.panel, self.length = panel, length
         self._first = max(0, self.days.start - length + 1)
         self._features = features(panel, slice(self._first, self.days.stop))
+        if sectors:
+            numbers = {sector: number for number, sector in enumerate(sorted({*sectors.values()}), 1)}
+            by_key = {symbol_key(symbol): numbers[sector] for symbol, sector in sectors.items()}
+            row = np.array([by_key.get(symbol_key(symbol), 0) for symbol in panel.symbols], np.float32)
+            self._features.append(np.broadcast_to(row, self._features[0].shape))
 
     def stocks(self, day: int) -> Integers:
         return np.flatnonzero(self.panel.universe[day])

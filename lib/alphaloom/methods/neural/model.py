@@ -1,6 +1,7 @@
 """A trained network: its folder of safetensors and JSON, and the scores that it gives."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -25,11 +26,11 @@ class NeuralModel:
     method: str
     network: Ranker
     origin: str = "user"
+    sectors: Mapping[str, str] = field(default_factory=dict)  # kept only by a method that reads them
 
     def __str__(self) -> str:
-        settings = self.network.settings
-        alphas = f"{settings.alphas} alpha{'s' * (settings.alphas > 1)}"
-        return f"{self.method}: {alphas} on a {settings.backbone} backbone, {self.network.size:,} parameters"
+        alphas = self.network.outputs
+        return f"{self.method}: {alphas} alpha{'s' * (alphas > 1)}, {self.network.size:,} parameters"
 
     @property
     def file_name(self) -> str:
@@ -40,10 +41,10 @@ class NeuralModel:
         return lookback(self.network.settings.window)
 
     def score(self, panel: Panel, days: slice) -> Signal:
-        windows = Windows(panel, days, self.network.settings.window)
+        windows = Windows(panel, days, self.network.settings.window, self.sectors)
         days, universe = windows.days, panel.universe[windows.days]
         edges = np.append(0, universe.sum(axis=1).cumsum())
-        cells = np.empty((1 + self.network.settings.alphas, edges[-1]), np.float32)
+        cells = np.empty((1 + self.network.outputs, edges[-1]), np.float32)
         with progress(f"scoring with {self.method}", len(universe)) as show:
             for row in np.flatnonzero(np.diff(edges)).tolist():
                 alphas = self.network.alphas(windows[days.start + row])
@@ -61,10 +62,10 @@ class NeuralModel:
         return ensemble_figures(alphas, dataset.labels[days])
 
     def save(self, path: Path) -> None:
-        config = {"settings": self.network.settings.model_dump()}
+        config = {"settings": self.network.settings.model_dump(), "sectors": self.sectors}
         save_folder(path, self.method, self.origin, config, self.network.files())
 
     @classmethod
     def load(cls, folder: Path, config: dict[str, Any], device: str) -> Self:
         network = method_module(config["method"]).Network(MapleParams(**config["settings"]))
-        return cls(config["method"], network.restored(folder, device), config["data"])
+        return cls(config["method"], network.restored(folder, device), config["data"], dict(config.get("sectors", {})))

@@ -45,6 +45,8 @@ class Learner(nn.Module, ABC):
 class Ranker(Learner):
     """Learns from windows of bars. A method's module names its subclass `Network`, to rebuild a saved one."""
 
+    outputs = 1  # alphas
+
     def __init__(self, settings: MapleParams) -> None:
         super().__init__()
         self.settings, self.scaler = settings, Scaler(len(FEATURES))
