@@ -24,10 +24,7 @@ _ATTEMPTS = 10  # at a child that the grammar allows, before the parent stands i
 
 def fit(dataset: Dataset, params: Params, harness: Harness) -> Fit:
     with Mine(dataset, params) as mine:
-        evolution = Evolution(mine, params)
-        if state := harness.restore():
-            evolution.restore(state)
-        mine.spend_budget(evolution.one_round, harness, evolution.state)
+        mine.spend_budget(Evolution(mine, params), harness)
         return mine.result()
 
 
@@ -51,10 +48,9 @@ class Evolution:
 
     def state(self) -> State:
         population, fitness = list(map(str, self.population)), {str(key): value for key, value in self.fitness.items()}
-        return {"mine": self.mine.state(), "population": population, "generation": self.generation, "fitness": fitness}
+        return {"population": population, "generation": self.generation, "fitness": fitness}
 
     def restore(self, state: State) -> None:
-        self.mine.restore(state["mine"])
         self.population, self.generation = list(map(parse, state["population"])), state["generation"]
         self.fitness = {parse(text): value for text, value in state["fitness"].items()}
 

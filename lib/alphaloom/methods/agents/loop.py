@@ -50,10 +50,7 @@ class Persona:
 def converse(persona: Persona, dataset: Dataset, params: Params, harness: Harness) -> Fit:
     endpoint = Endpoint(params.agent)
     with Mine(dataset, params, most_rounds=params.agent.rounds) as mine:
-        talk = Conversation(persona, endpoint, mine, params.seed)
-        if state := harness.restore():
-            talk.restore(state)
-        mine.spend_budget(talk.one_round, harness, talk.state)
+        mine.spend_budget(Conversation(persona, endpoint, mine, params.seed), harness)
         if not mine.pool.formulas:
             raise NothingLearnt(
                 f"{params.agent.model} wrote no formula that earned a place in {len(mine.curve)} rounds: "
@@ -88,10 +85,9 @@ class Conversation:
         self.mine.checkpoint(accepted=len(fresh), refused=len(refused))
 
     def state(self) -> State:
-        return {"mine": self.mine.state(), "feedback": self.feedback[-_REMEMBERED_ROUNDS:]}
+        return {"feedback": self.feedback[-_REMEMBERED_ROUNDS:]}
 
     def restore(self, state: State) -> None:
-        self.mine.restore(state["mine"])
         self.feedback = state["feedback"]
 
     def _opening(self) -> Messages:

@@ -23,10 +23,7 @@ _UNTRAINED_SHARE = 0.2  # of each round's draws
 
 def fit(dataset: Dataset, params: Params, harness: Harness) -> Fit:
     with Mine(dataset, params) as mine:
-        forge = Forge(mine, params)
-        if state := harness.restore():
-            forge.restore(state)
-        mine.spend_budget(forge.one_round, harness, forge.state)
+        mine.spend_budget(forge := Forge(mine, params), harness)
         space = mine.space
         members = [forge.formulas[member] for member in review(forge.daily_ics, params.alphaforge.zoo)[0]]
         steady = [formula for formula in members if not space.depends_on_rounding(formula, space.vector(formula))]
@@ -90,10 +87,9 @@ class Forge:
 
     def state(self) -> State:
         arrays = [torch.from_numpy(self.actions), torch.from_numpy(self.daily_ics)]
-        return {"mine": self.mine.state(), "formulas": list(map(str, self.formulas)), "arrays": arrays}
+        return {"formulas": list(map(str, self.formulas)), "arrays": arrays}
 
     def restore(self, state: State) -> None:
-        self.mine.restore(state["mine"])
         self.formulas = list(map(parse, state["formulas"]))
         self.actions, self.daily_ics = (array.numpy() for array in state["arrays"])
 

@@ -14,6 +14,6 @@ def fit(dataset: Dataset, params: Params, harness: Harness) -> Fit:
 
 
 def explore(mine: Mine, params: Params, harness: Harness) -> None:
-    from alphaloom.methods.alphapareto.search import search  # `embed` needs the encoder, but not PPO
+    from alphaloom.methods.alphapareto.search import Agent  # `embed` needs the encoder, but not PPO
 
-    search(mine, params, harness)
+    mine.spend_budget(Agent(mine, params, harness.prepared), harness)

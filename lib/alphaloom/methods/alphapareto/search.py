@@ -23,7 +23,7 @@ from alphaloom.methods.alphapareto.environment import FormulaEnvironments
 from alphaloom.methods.alphapareto.multiplier import Multiplier
 from alphaloom.methods.alphapareto.policy import DraftAndPool, EpisodeBuffer
 from alphaloom.methods.alphapareto.reward import Crowd, earn
-from alphaloom.methods.harness import Harness, State
+from alphaloom.methods.harness import State
 from alphaloom.methods.pool import Mine
 from alphaloom.methods.pool.mine import OBJECTIVES
 from alphaloom.params import Params
@@ -31,15 +31,6 @@ from alphaloom.runtime.compiled import Floats
 from alphaloom.runtime.device import random_state, restore_random_state, torch_device
 
 WARM_UP_FORMULAS = 128
-
-
-def search(mine: Mine, params: Params, harness: Harness) -> None:
-    agent = Agent(mine, params, harness.prepared)
-    if state := harness.restore():
-        agent.restore(state)
-    else:
-        agent.warm_up()
-    mine.spend_budget(agent.learn_one_rollout, harness, agent.state)
 
 
 class Agent:
@@ -75,6 +66,9 @@ class Agent:
         assert isinstance(self.ppo.policy.features_extractor, DraftAndPool)
         self.view = self.ppo.policy.features_extractor
 
+    def one_round(self) -> None:
+        (self.learn_one_rollout if self.mine.curve else self.warm_up)()
+
     def warm_up(self) -> None:
         formulas = self.mine.grammar.random_formulas(np.random.default_rng(self.seed))
         budget = self.mine.settings.steps // (4 * self.mine.settings.max_tokens)
@@ -88,7 +82,6 @@ class Agent:
 
     def state(self) -> State:
         return {
-            "mine": self.mine.state(),
             "ppo": self.ppo.get_parameters(),
             "drafts": [draft.actions for draft in self.environments.drafts],
             "multiplier": (torch.tensor(np.array(self.multiplier.recent)), self.multiplier.weights.tolist()),
@@ -98,7 +91,6 @@ class Agent:
         }
 
     def restore(self, state: State) -> None:
-        self.mine.restore(state["mine"])
         self.ppo.set_parameters(state["ppo"])
         ppo: Any = self.ppo  # sb3 has no public way to go on from unfinished episodes
         ppo._last_obs = self.environments.resume(state["drafts"])

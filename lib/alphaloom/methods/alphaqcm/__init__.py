@@ -25,10 +25,7 @@ _ROUNDS_PER_TARGET = 2
 
 def fit(dataset: Dataset, params: Params, harness: Harness) -> Fit:
     with Mine(dataset, params) as mine:
-        learner = QLearner(mine, params)
-        if state := harness.restore():
-            learner.restore(state)
-        mine.spend_budget(learner.one_round, harness, learner.state)
+        mine.spend_budget(QLearner(mine, params), harness)
         return mine.result()
 
 
@@ -69,10 +66,9 @@ class QLearner:
 
     def state(self) -> State:
         parts = {name: getattr(self, name).state_dict() for name in ("networks", "targets", "optimizer")}
-        return {"mine": self.mine.state(), "parts": parts, "replay": self.replay}
+        return {"parts": parts, "replay": self.replay}
 
     def restore(self, state: State) -> None:
-        self.mine.restore(state["mine"])
         for name, part in state["parts"].items():
             getattr(self, name).load_state_dict(part)
         self.replay = state["replay"]

@@ -1,9 +1,9 @@
 """What every formula search shares: the pool, its four objectives, the budget and the best checkpoint."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,16 @@ from alphaloom.runtime.errors import NothingLearnt
 
 OBJECTIVES = ("ic", "rre", "pfs", "dh")
 _IDLE_ROUND_STEPS = 100  # what a round with nothing to offer costs, so that a search that has run dry ends
+
+
+class Search(Protocol):
+    def one_round(self) -> None:
+        """Offer some formulas, and end with a `checkpoint`."""
+
+    def state(self) -> State:
+        """Whatever it needs to go on, apart from the mine."""
+
+    def restore(self, state: State) -> None: ...
 
 
 class Mine:
@@ -86,14 +96,19 @@ class Mine:
         latest = self.curve[-1]
         return f"{latest['formulas']:,} formulas, train IC {latest['train_ic']:.4f}, valid IC {latest['valid_ic']:.4f}"
 
-    def spend_budget(self, one_round: Callable[[], None], harness: Harness, state: Callable[[], State]) -> None:
-        """Each round offers formulas, and ends with a `checkpoint`."""
+    def spend_budget(self, search: Search, harness: Harness) -> None:
+        if state := harness.restore():
+            self.restore(state["mine"])
+            search.restore(state["search"])
         with progress("search", self.settings.steps) as show:
             while not self.exhausted:
                 steps = self.steps
-                one_round()
-                self.steps = max(self.steps, steps + _IDLE_ROUND_STEPS * (self.steps == steps))
-                harness.passed(self.share_done, self.best_valid_ic, state)
+                search.one_round()
+                if self.steps == steps:
+                    self.steps += _IDLE_ROUND_STEPS
+                harness.passed(
+                    self.share_done, self.best_valid_ic, lambda: {"mine": self.state(), "search": search.state()}
+                )
                 show(int(self.share_done * self.settings.steps), self.status)
 
     def objectives(self) -> Floats:
