@@ -161,7 +161,6 @@ study:
   run: []                # files in studies/ that `dvc repro` runs too
   data: markets          # the folder that their data paths start from
   budget: reduced        # reduced: fits two cores; full: the paper's
-  demo: false            # try a study on the demo market, in place of its own universes and dates
 
 backtest:
   strategy: top_k        # top_k | sleeves | long_short

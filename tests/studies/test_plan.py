@@ -15,8 +15,8 @@ STUDIES = Path(__file__).parents[2] / "studies"
 @pytest.mark.parametrize("budget", ["reduced", "full"])
 def test_every_study_that_ships_is_valid_and_can_move_to_the_demo_market(path, budget):
     own = read_plan(path, build_params({"study.budget": budget}), {}).runs
-    elsewhere = {"study.budget": budget, "study.demo": True, "data.path": "mine.csv", "split.test": ["1990-01-01"] * 2}
-    demo = read_plan(path, build_params(elsewhere), {}).runs
+    elsewhere = {"study.budget": budget, "data.path": "mine.csv", "split.test": ["1990-01-01"] * 2}
+    demo = read_plan(path, build_params(elsewhere), {}, demo=True).runs
     assert {run.method for run in demo} == {run.method for run in own}
     assert {(run.params.data.path, run.split.test) for run in demo} == {(None, None)}
 

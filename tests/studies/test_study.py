@@ -65,3 +65,13 @@ def test_a_run_is_the_same_alone_under_another_hash_seed(study, monkeypatch):  #
     monkeypatch.setenv("PYTHONHASHSEED", "2")
     _, alone = study([1], "alphapareto:", *only, "method=alphapareto")
     pd.testing.assert_frame_equal(alone, together[1:].reset_index(drop=True), check_exact=True)
+
+
+def test_a_study_without_its_data_points_to_the_demo_market_and_runs_there(cli, project):
+    Path("studies").mkdir()
+    Path("studies/far.yaml").write_text(
+        "{methods: [alpha158], universes: {far: {data.path: far.csv}}, set: {split.test: [1990-01-01, 1990-12-31]}}"
+    )
+    assert "try --demo" in cli("study", "far", fails=True).error
+    assert "synthetic data" in cli("study", "far", "--demo").out
+    assert [folder.name for folder in Path("metrics/studies").iterdir()] == ["far_demo"]

@@ -98,7 +98,6 @@ class StudyParams(Section):
     run: tuple[str, ...] = ()
     data: File = Path("markets")
     budget: Budget = "reduced"
-    demo: bool = False
 
 
 class BacktestParams(Section):

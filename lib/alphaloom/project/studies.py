@@ -14,12 +14,12 @@ from alphaloom.studies.runner import Runner
 from alphaloom.studies.study import Study, run_study
 
 
-def study_stage(name: str, workspace: Workspace, only: Sequence[str]) -> None:
+def study_stage(name: str, workspace: Workspace, only: Sequence[str], demo: bool) -> None:
     name = Path(name).name.removesuffix(".yaml")
-    plan = read_plan(layout.STUDIES / f"{name}.yaml", workspace.params, workspace.settings, only)
+    plan = read_plan(layout.STUDIES / f"{name}.yaml", workspace.params, workspace.settings, only, demo)
     with Runner(workspace.params) as runner:
         study = run_study(plan, runner)
-    folder = layout.STUDY_TABLES / (f"{name}_demo" if workspace.params.study.demo else name)
+    folder = layout.STUDY_TABLES / (f"{name}_demo" if demo else name)
     if study.finished:
         with replacing(folder) as draft:
             _write_tables(study, draft)

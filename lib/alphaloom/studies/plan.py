@@ -12,7 +12,7 @@ from alphaloom.methods.registry import require_method
 from alphaloom.params import DataParams, Params, SplitParams, with_overrides
 from alphaloom.params.kinds import Section, Seed
 from alphaloom.params.loading import checked, dotted, parse_yaml
-from alphaloom.params.schema import Budget, StudyParams
+from alphaloom.params.schema import Budget
 from alphaloom.runtime.errors import InputError, did_you_mean
 from alphaloom.studies.folds import WalkForward
 
@@ -51,15 +51,15 @@ class StudyFile(Section):
     set: Overrides = Field(default_factory=dict)
     baseline: str | None = None
 
-    def as_asked(self, asked: StudyParams) -> Self:
-        more = self.budgets.get(asked.budget, Additions())
+    def as_asked(self, budget: Budget, demo: bool) -> Self:
+        more = self.budgets.get(budget, Additions())
         shared = dotted(self.set) | dotted(more.set)
         changes: dict[str, Any] = {
             "methods": self.methods | more.methods,
             "seeds": more.seeds or self.seeds,
             "set": shared,
         }
-        if asked.demo:
+        if demo:
             undated = {key: value for key, value in shared.items() if key.partition(".")[0] not in ("data", "split")}
             changes |= {"universes": {"demo": _DEMO}, "walk_forward": None, "set": undated}
         return self.model_copy(update=changes)
@@ -88,14 +88,14 @@ class Plan:
     baseline: str
 
 
-def read_plan(path: Path, params: Params, settings: Overrides, only: Sequence[str] = ()) -> Plan:
+def read_plan(path: Path, params: Params, settings: Overrides, only: Sequence[str] = (), demo: bool = False) -> Plan:
     """From weakest to strongest: `params`, the study's `set`, a universe's, `settings`, and a method's."""
     content = _read(path)
     if isinstance(content, dict) and "extends" in content:
         base = _read(path.parent / f"{content.pop('extends')}.yaml")
         content = _merged(base, content) | {key: content[key] for key in ("methods", "universes") if key in content}
     try:
-        study = checked(StudyFile, content).as_asked(params.study)
+        study = checked(StudyFile, content).as_asked(params.study.budget, demo)
         universes = {
             name: with_overrides(params, _rooted(dotted(study.set) | dotted(own or {}), params.study.data) | settings)
             for name, own in study.universes.items()

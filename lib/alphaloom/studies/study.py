@@ -143,5 +143,7 @@ def _universe(name: str, params: Params, plan: Plan) -> Universe:
             if run.universe == name:
                 universe.fold(run.split)
     except InputError as error:
-        raise InputError(f"universe {name}: {error}") from error
+        missing = params.data.path and not params.data.path.exists()
+        advice = ". Set study.data to the folder of your markets, or try --demo" if missing else ""
+        raise InputError(f"universe {name}: {error}{advice}") from error
     return universe
