@@ -56,7 +56,9 @@ def test_a_cluster_gives_the_local_table_even_when_a_node_dies(cli, project, clu
 
     def take_tables():
         tables = {
-            path.name: path.read_text() for path in Path("metrics/studies/mine").iterdir() if path.stem != "timings"
+            path.name: path.read_text()
+            for path in Path("metrics/studies/mine").iterdir()
+            if path.stem not in ("timings", "costs")
         }
         for folder in (".cache", "metrics/studies"):
             shutil.rmtree(folder)
