@@ -81,11 +81,24 @@ def test_alphamix_calls_experts_until_a_router_is_sure(windows, doubts, called):
 def test_tips_teachers_see_time_differently():
     bias = {prior: tips.Teacher(SETTINGS, prior).bias()[0] for prior in tips.PRIORS}
     assert bias["past"][3].isfinite().tolist() == [True] * 4 + [False] * 7
-    torch.testing.assert_close(bias["future"], bias["past"].T)
     assert (bias["alibi"][-1].diff() > 0).all()
     assert (bias["periodic"][-1] > 0.99).nonzero().flatten().tolist() == [0, 5, 10]
     assert bias["learnt"].requires_grad
     assert not bias["plain"].any()
+
+
+@pytest.mark.parametrize("prior", ["past", "future", "alibi", "learnt"])
+def test_a_tips_teacher_equals_two_plain_layers_under_its_bias(prior, windows):
+    teacher = tips.Teacher(SETTINGS.model_copy(update={"dropout": 0}), prior)
+    for parameter in teacher.parameters():
+        parameter.data += 0.05 * torch.randn_like(parameter)
+    backbone, bias, positions, read = teacher.backbone, teacher.bias(), teacher.backbone.positions, -1
+    if prior == "future":
+        bias, positions, read = bias.mT, positions.flip(0), 0
+    states = backbone.embedding(windows) + positions
+    for layer in (backbone.first, backbone.last):
+        states = layer(states, bias.repeat(len(windows), 1, 1))
+    torch.testing.assert_close(teacher(windows), teacher.out(states[:, read]), atol=1e-5, rtol=0)
 
 
 def test_the_tips_student_sees_no_true_label():

@@ -16,8 +16,8 @@ from alphaloom.methods.maple.loss import soft_ranks
 from alphaloom.methods.neural.examples import Examples
 from alphaloom.methods.neural.fitting import fit_ranker
 from alphaloom.methods.neural.inputs import FEATURES
-from alphaloom.methods.neural.layers import Dropout
 from alphaloom.methods.neural.network import Ranker, combined
+from alphaloom.methods.neural.transformer import Transformer
 from alphaloom.params import MapleParams, Params
 from alphaloom.runtime.compiled import Floats
 
@@ -29,23 +29,19 @@ TEACHERS_SHARE = 0.1  # of the student's target; the rest is even
 class Teacher(Ranker):
     def __init__(self, settings: MapleParams, prior: str = "plain") -> None:
         super().__init__(settings)
-        self.prior, width = prior, settings.width
-        self.embedding = nn.Linear(len(FEATURES) * (2 if prior == "patches" else 1), width)
-        self.positions = nn.Parameter(0.1 * torch.randn(settings.window, width))
+        self.prior, features = prior, len(FEATURES) * (2 if prior == "patches" else 1)
+        self.backbone = Transformer(features, settings.width, settings.window, settings.dropout, len(PERIODS))
         self.by_distance = nn.Parameter(torch.zeros(len(PERIODS), 2 * settings.window)) if prior == "learnt" else None
-        self.layers = nn.ModuleList(
-            nn.TransformerEncoderLayer(width, len(PERIODS), 4 * width, 0, batch_first=True) for _ in range(2)
-        )
-        self.dropout, self.out = Dropout(settings.dropout), nn.Linear(width, 1)
+        self.out = nn.Linear(settings.width, 1)
 
     def bias(self) -> Tensor:
         """Heads x days that look x days that are seen."""
-        days = torch.arange(self.settings.window, device=self.positions.device)
+        days = torch.arange(self.settings.window, device=self.out.weight.device)
         ago = (days[:, None] - days).expand(len(PERIODS), -1, -1)
         if self.by_distance is not None:
             return self.by_distance[:, ago[0]]
         if self.prior in ("past", "future"):
-            return torch.where(ago < 0 if self.prior == "past" else ago > 0, -torch.inf, 0.0)
+            return torch.where(ago < 0, -torch.inf, 0.0)
         periods = days.new_tensor(PERIODS)[:, None, None]
         if self.prior == "alibi":
             return -ago.abs() * 4.0 ** -(periods / PERIODS[0])
@@ -54,26 +50,12 @@ class Teacher(Ranker):
     def predict(self, windows: Tensor) -> Tensor:
         if self.prior == "patches":
             windows = torch.cat([functional.pad(windows, (0, 0, 1, -1)), windows], dim=2)
-        states, bias = self.embedding(windows) + self.positions, self.bias()
-        for layer in self.layers:
-            states = _transformed(layer, self.dropout(states), bias)
-        return self.out(states[:, -1] + states.mean(dim=1))
+        if self.prior == "future":  # each day sees the later ones, and the oldest, which sees them all, is read
+            windows = windows.flip(1)
+        return self.out(self.backbone(windows, self.bias()))
 
     def losses(self, predictions: Tensor, labels: Tensor) -> dict[str, Tensor]:
         return {"loss": -(soft_ranks(predictions) * soft_ranks(labels[:, None])).sum()}
-
-
-def _transformed(layer: Any, states: Tensor, bias: Tensor) -> Tensor:
-    """The layer's own fast path would read a bias as a mask."""
-    query, key, value = (
-        part.unflatten(2, (len(PERIODS), -1)).transpose(1, 2)
-        for part in functional.linear(states, layer.self_attn.in_proj_weight, layer.self_attn.in_proj_bias).chunk(
-            3, dim=2
-        )
-    )
-    attended = ((query @ key.mT * query.shape[-1] ** -0.5 + bias).softmax(dim=-1) @ value).transpose(1, 2).flatten(2)
-    states = layer.norm1(states + layer.self_attn.out_proj(attended))
-    return layer.norm2(states + layer.linear2(layer.linear1(states).relu()))
 
 
 class Network(Teacher):

@@ -52,6 +52,12 @@ def test_a_backbone_sees_its_whole_window(backbone):
     assert (windows.grad.abs().sum(dim=(0, 2)) > 0).all()
 
 
+def test_mamba_equals_its_library():
+    network, windows, _ = build(backbone="mamba")
+    ours = network.backbone
+    torch.testing.assert_close(ours(windows), ours.blocks(ours.embedding(windows))[:, -1], atol=1e-5, rtol=0)
+
+
 def test_capacity_grows_with_the_alphas():
     head = build()[0].head
     assert (head.intra[0].out_features, head.inter.query.out_features, head.inter.value.out_features) == (192, 384, 24)

@@ -9,7 +9,8 @@ from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
 from alphaloom.methods.neural.layers import Dropout
-from alphaloom.methods.neural.transformer import CausalTransformer
+from alphaloom.methods.neural.mamba import Mamba
+from alphaloom.methods.neural.transformer import Transformer
 
 LAYERS = 2
 _STOCKS_AT_ONCE = 1024
@@ -46,26 +47,9 @@ class TemporalConvolution(nn.Module):
         return states[:, -1]
 
 
-class Mamba(nn.Module):
-    def __init__(self, features: int, width: int, length: int, dropout: float) -> None:
-        from mambapy import mamba
-
-        super().__init__()
-        self.embedding, self.dropout = nn.Linear(features, width), Dropout(dropout)
-        self.blocks = mamba.Mamba(mamba.MambaConfig(width, LAYERS, d_state=8))
-
-    def forward(self, windows: Tensor) -> Tensor:
-        # Day by day: over so short a window the parallel scan does more work, and holds every state.
-        config = self.blocks.config
-        caches = [(None, windows.new_zeros(len(windows), config.d_inner, config.d_conv - 1))] * LAYERS
-        for today in self.dropout(self.embedding(windows)).unbind(1):
-            state, caches = self.blocks.step(today, caches)
-        return state
-
-
 # Each is built from the number of features, the width, the window's length and the dropout rate.
 BACKBONES: dict[str, Callable[[int, int, int, float], nn.Module]] = {
-    "transformer": CausalTransformer,
+    "transformer": Transformer,
     "gru": partial(Recurrent, nn.GRU),
     "lstm": partial(Recurrent, nn.LSTM),
     "tcn": TemporalConvolution,

@@ -3,10 +3,23 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from alphaloom.runtime.compiled import Floats
 
 _FURTHEST = 5.0
+
+
+def linear(states: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """As a convolution, stocks x days x width goes to oneDNN, which on AMD's CPUs is twice as fast as torch's MKL."""
+    if states.dim() != 3 or not states.is_cpu:
+        return functional.linear(states, weight, bias)
+    image = states.contiguous().unsqueeze(1).permute(0, 3, 1, 2)
+    return functional.conv2d(image, weight[:, :, None, None], bias).permute(0, 2, 3, 1).squeeze(1)
+
+
+def through(layer: nn.Linear, states: Tensor) -> Tensor:
+    return linear(states, layer.weight, layer.bias)
 
 
 class Scaler(nn.Module):
