@@ -34,7 +34,7 @@ def assert_matches_twin(operator, operands, days):
 @every_operator
 @pytest.mark.parametrize("days", [4, 5, 20])
 def test_matches_its_twin(operator, days):
-    assert_matches_twin(operator, messy(0, shape=(70, 9)), days)
+    assert_matches_twin(operator, messy(0, shape=(70, 19)), days)  # one whole vector of stocks, and part of one
 
 
 @every_operator
@@ -70,6 +70,17 @@ def test_the_lookback_is_all_that_a_value_needs(operator):  # F3
 @pytest.mark.parametrize("days", [1, 2, 100])
 def test_any_window_gives_a_number_or_a_missing_value(operator, days):
     assert not np.isinf(apply(operator, messy(3), days)).any()
+
+
+@pytest.mark.parametrize("name", ["Mean", "EMA", "Corr", "Kurt", "TsRank"])
+@pytest.mark.parametrize("stocks", [1, 15, 16, 17, 32, 47])
+def test_a_kernel_of_any_width_writes_only_its_own_cells(name, stocks):
+    operator, operands = OPERATORS[name], messy(4, shape=(40, stocks))
+    memory = np.full(36 * stocks + 64, 7, np.float32)
+    out = memory[32:-32].reshape(36, stocks)
+    operator.kernel(*operands[: operator.arity], 5, out)
+    np.testing.assert_allclose(out, twin(name, operands[: operator.arity], 5)[4:], rtol=2e-6, atol=1e-8)
+    assert (memory[:32] == 7).all() and (memory[-32:] == 7).all()
 
 
 def test_correlation_is_missing_beside_a_constant_and_ignores_scale():  # F1

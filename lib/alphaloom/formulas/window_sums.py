@@ -1,7 +1,7 @@
-"""Rolling kernels that cost the same for any window.
+"""Rolling kernels that come down to a few sums, and cost the same for any window.
 
 A kernel takes days x stocks float32 operands with d-1 more rows than `out`, so that `out[t]`
-comes from rows t to t+d-1. Stocks are innermost, which lets each loop vectorise.
+comes from rows t to t+d-1.
 
 Running sums that add a day and subtract another never forget a spike. Instead, d consecutive
 windows share one row, the pivot. `older[i]` accumulates backwards from it, `newer` forwards, and
@@ -9,134 +9,184 @@ window i is the two joined. Nothing outside a window touches its value, a missin
 exactly the windows that hold it, and moments taken about the pivot don't cancel.
 """
 
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
 import numpy as np
 
-from alphaloom.runtime.compiled import Floats, kernel, rounded
+from alphaloom.runtime.compiled import Floats, inlined, kernel
+from alphaloom.runtime.lanes import WIDTH, Lanes, load, plus, prefetch, shelf, sqrt, store, zeros_like
+
+SLOPE, RSQUARE, RESIDUAL = 0, 1, 2
+_MOST_SUMS = 5
+Sums = tuple[Lanes, ...]
+
+
+class Day(NamedTuple):
+    """`dx`, `dy` and `dt` are its values and its date, less the pivot's."""
+
+    x: Lanes
+    dx: Lanes
+    dy: Lanes
+    dt: int
+
+
+@inlined
+def _day(x: Floats, y: Floats, row: int, stock: int, pivot: int, x0: Lanes, y0: Lanes) -> Day:
+    value = load(x, row, stock)
+    return Day(value, value - x0, load(y, row, stock) - y0, row - pivot)
+
+
+@inlined
+def _slide(
+    terms: Callable[..., Sums], finish: Callable[..., Lanes], x: Floats, y: Floats, d: int, option: Any, out: Floats
+) -> None:
+    """Sums `terms(day, option)` over each window, and stores `finish(sums, its last day, d, option)`."""
+    days, stocks = out.shape
+    memory = np.empty((_MOST_SUMS * d + 1) * WIDTH)
+    for first in range(0, days, d):
+        pivot = first + d - 1
+        for s in range(0, stocks, WIDTH):
+            x0, y0 = load(x, pivot, s), load(y, pivot, s)
+            newer = zeros_like(terms(_day(x, y, pivot, s, pivot, x0, y0), option))
+            older = shelf(memory, newer)
+            older[d - 1] = running = newer
+            for i in range(d - 2, -1, -1):
+                older[i] = running = plus(running, terms(_day(x, y, first + i, s, pivot, x0, y0), option))
+            for i in range(min(d, days - first)):
+                prefetch(x, pivot + i, s + 2 * WIDTH)
+                prefetch(y, pivot + i, s + 2 * WIDTH)
+                prefetch(out, first + i, s + 2 * WIDTH)
+                today = _day(x, y, pivot + i, s, pivot, x0, y0)
+                newer = plus(newer, terms(today, option))
+                store(out, first + i, s, finish(plus(newer, older[i]), today, d, option))
+    memory[0] = 0  # keeps it alive until here, since `older` holds no reference
+
+
+@inlined
+def _plain(day: Day, scale: float) -> Sums:
+    return (day.x,)
+
+
+@inlined
+def _scaled(sums: Sums, today: Day, d: int, scale: float) -> Lanes:
+    return scale * sums[0]
 
 
 @kernel
-def decayed_sum(x: Floats, d: int, decay: float, scale: float, out: Floats) -> None:
-    """scale * sum of decay**age * x."""
-    days, stocks = out.shape
-    older, running = np.zeros((d, stocks)), np.empty(stocks)
-    for first in range(0, days, d):
-        pivot, weight, fade = first + d - 1, 1.0, 1.0
-        running.fill(0.0)
-        for i in range(d - 2, -1, -1):
-            row, kept, weight = x[first + i], older[i], weight * decay
-            for s in range(stocks):
-                running[s] = kept[s] = running[s] + weight * row[s]
-        running.fill(0.0)
-        for i in range(min(d, days - first)):
-            row, kept, result = x[pivot + i], older[i], out[first + i]
-            for s in range(stocks):
-                running[s] = newer = decay * running[s] + row[s]
-                result[s] = rounded(scale * (newer + fade * kept[s]))
-            fade *= decay
+def scaled_sum(x: Floats, d: int, scale: float, out: Floats) -> None:
+    _slide(_plain, _scaled, x, x, d, scale, out)
+
+
+@inlined
+def _weighted(day: Day, weights: Floats) -> Sums:
+    return (day.x * weights[len(weights) // 2 - 1 - day.dt],)
+
+
+@inlined
+def _faded(sums: Sums, today: Day, d: int, weights: Floats) -> Lanes:
+    return sums[0] * (weights[d - 1 + today.dt] * weights[-1])
+
+
+@kernel
+def decayed_mean(x: Floats, d: int, out: Floats) -> None:
+    """Weights that decay by 1-2/(d+1) a day."""
+    decay = 1 - 2 / (d + 1)
+    weights = np.append(decay ** np.arange(1.0 - d, d), (1 - decay) / (1 - decay**d))  # by age, then their scale
+    _slide(_weighted, _faded, x, x, d, weights, out)
+
+
+@inlined
+def _timed(day: Day, scale: float) -> Sums:
+    return day.x, day.x * day.dt
+
+
+@inlined
+def _ramp(sums: Sums, today: Day, d: int, scale: float) -> Lanes:
+    return scale * (sums[1] + (d - today.dt) * sums[0])
 
 
 @kernel
 def weighted_mean(x: Floats, d: int, out: Floats) -> None:
     """Weights 1..d, newest heaviest."""
-    days, stocks = out.shape
-    older, running, plain = np.zeros((d, stocks)), np.empty(stocks), np.empty(stocks)
-    scale = 2.0 / (d * (d + 1))
-    for first in range(0, days, d):
-        pivot = first + d - 1
-        plain.fill(0.0)
-        running.fill(0.0)
-        for i in range(d - 2, -1, -1):
-            row, kept = x[first + i], older[i]
-            for s in range(stocks):
-                plain[s] = total = plain[s] + row[s]
-                running[s] = kept[s] = running[s] + total
-        plain.fill(0.0)
-        running.fill(0.0)
-        for i in range(min(d, days - first)):
-            row, kept, result = x[pivot + i], older[i], out[first + i]
-            for s in range(stocks):
-                today, total = np.float64(row[s]), plain[s]
-                newer = running[s] + (d * today - total)  # each earlier day loses one unit of weight
-                running[s], plain[s], result[s] = newer, total + today, scale * (newer + kept[s])
+    _slide(_timed, _ramp, x, x, d, 2 / (d * (d + 1)), out)
 
 
-@kernel
-def _larger(a: np.float32, b: np.float32) -> np.float32:
-    return a if (a > b) | (a != a) else b
+@inlined
+def _moments(day: Day, root: bool) -> Sums:
+    return day.dx, day.dx * day.dx
 
 
-@kernel
-def extreme(x: Floats, d: int, direction: np.float32, out: Floats) -> None:
-    """The maximum for direction 1, the minimum for -1."""
-    days, stocks = out.shape
-    older, newer = np.full((d, stocks), -np.inf, np.float32), np.empty(stocks, np.float32)
-    for first in range(0, days, d):
-        pivot = first + d - 1
-        for i in range(d - 2, -1, -1):
-            for s in range(stocks):
-                older[i, s] = _larger(older[i + 1, s], direction * x[first + i, s])
-        newer.fill(-np.inf)
-        for i in range(min(d, days - first)):
-            for s in range(stocks):
-                newer[s] = _larger(newer[s], direction * x[pivot + i, s])
-                out[first + i, s] = direction * _larger(newer[s], older[i, s])
-
-
-@kernel
-def _add_moments(x: Floats, row: int, pivot: int, sums: Floats, source: int, target: int) -> None:
-    """sums[target] = sums[source] plus the first and second moments of a row about the pivot."""
-    for s in range(x.shape[1]):
-        dx = np.float64(x[row, s]) - x[pivot, s]
-        first, second = sums[source, 0, s] + dx, sums[source, 1, s] + dx * dx
-        sums[target, 0, s], sums[target, 1, s] = first, second
+@inlined
+def _variance(sums: Sums, today: Day, d: int, root: bool) -> Lanes:
+    value = (d * sums[1] - sums[0] * sums[0]) * (1 / (d * (d - 1)))
+    return sqrt(value) if root else value
 
 
 @kernel
 def variance(x: Floats, d: int, root: bool, out: Floats) -> None:
-    days, stocks = out.shape
-    sums = np.zeros((d + 2, 2, stocks))  # `older`, then two rows that take turns as `newer`
-    scale = np.float64(1.0) / (d * (d - 1))
-    for first in range(0, days, d):
-        pivot, newer = first + d - 1, d - 1
-        for i in range(d - 2, -1, -1):
-            _add_moments(x, first + i, pivot, sums, i + 1, i)
-        for i in range(min(d, days - first)):
-            _add_moments(x, pivot + i, pivot, sums, newer, d + i % 2)
-            newer = d + i % 2
-            for s in range(stocks):
-                total = sums[newer, 0, s] + sums[i, 0, s]
-                value = scale * (d * (sums[newer, 1, s] + sums[i, 1, s]) - total * total)
-                out[first + i, s] = rounded(np.sqrt(value) if root else value)
+    _slide(_moments, _variance, x, x, d, root, out)
 
 
-@kernel
-def _add_products(x: Floats, y: Floats, row: int, pivot: int, sums: Floats, source: int, target: int) -> None:
-    for s in range(x.shape[1]):
-        dx, dy = np.float64(x[row, s]) - x[pivot, s], np.float64(y[row, s]) - y[pivot, s]
-        sums[target, s] = sums[source, s] + dx * dy
+@inlined
+def _products(day: Day, normalise: bool) -> Sums:
+    return day.dx, day.dy, day.dx * day.dx, day.dy * day.dy, day.dx * day.dy
+
+
+@inlined
+def _covariance(sums: Sums, today: Day, d: int, normalise: bool) -> Lanes:
+    x, y, xx, yy, xy = sums
+    joint = d * xy - x * y
+    return joint / sqrt((d * xx - x * x) * (d * yy - y * y)) if normalise else joint * (1 / (d * (d - 1)))
 
 
 @kernel
 def covariance(x: Floats, y: Floats, d: int, normalise: bool, out: Floats) -> None:
     """The sample covariance, or with `normalise` the correlation."""
-    days, stocks = out.shape
-    xs, ys, xy = np.zeros((d + 2, 2, stocks)), np.zeros((d + 2, 2, stocks)), np.zeros((d + 2, stocks))
-    scale = np.float64(1.0) / (d * (d - 1))
-    for first in range(0, days, d):
-        pivot, newer = first + d - 1, d - 1
-        for i in range(d - 2, -1, -1):
-            _add_moments(x, first + i, pivot, xs, i + 1, i)
-            _add_moments(y, first + i, pivot, ys, i + 1, i)
-            _add_products(x, y, first + i, pivot, xy, i + 1, i)
-        for i in range(min(d, days - first)):
-            _add_moments(x, pivot + i, pivot, xs, newer, d + i % 2)
-            _add_moments(y, pivot + i, pivot, ys, newer, d + i % 2)
-            _add_products(x, y, pivot + i, pivot, xy, newer, d + i % 2)
-            newer = d + i % 2
-            for s in range(stocks):
-                sum_x, sum_y = xs[newer, 0, s] + xs[i, 0, s], ys[newer, 0, s] + ys[i, 0, s]
-                joint = d * (xy[newer, s] + xy[i, s]) - sum_x * sum_y
-                spread_x = d * (xs[newer, 1, s] + xs[i, 1, s]) - sum_x * sum_x
-                spread_y = d * (ys[newer, 1, s] + ys[i, 1, s]) - sum_y * sum_y
-                value = joint / np.sqrt(spread_x * spread_y) if normalise else scale * joint
-                out[first + i, s] = rounded(value)
+    _slide(_products, _covariance, x, y, d, normalise, out)
+
+
+@inlined
+def _with_time(day: Day, wanted: int) -> Sums:
+    return day.dx, day.dx * day.dx, day.dx * day.dt
+
+
+@inlined
+def _line(sums: Sums, today: Day, d: int, wanted: int) -> Lanes:
+    (x, xx, xt), half = sums, (d - 1) / 2
+    joint = xt - x * (today.dt - half)
+    slope = joint * (12 / (d * (d * d - 1)))
+    if wanted == RSQUARE:
+        return slope * (d * joint / (d * xx - x * x))
+    return today.dx - x * (1 / d) - slope * half if wanted == RESIDUAL else slope
+
+
+@kernel
+def trend(x: Floats, d: int, wanted: int, out: Floats) -> None:
+    """Of the least-squares line through the window: its slope, its R-squared, or today's residual."""
+    _slide(_with_time, _line, x, x, d, wanted, out)
+
+
+@inlined
+def _powers(day: Day, fourth: bool) -> Sums:
+    square = day.dx * day.dx
+    return day.dx, square, day.dx * square, square * square
+
+
+@inlined
+def _tail(sums: Sums, today: Day, d: int, fourth: bool) -> Lanes:
+    m1, m2, m3, m4 = sums[0] / d, sums[1] / d, sums[2] / d, sums[3] / d
+    spread = m2 - m1 * m1
+    if fourth:
+        kurtosis = (m4 - m1 * (4 * m3 - m1 * (6 * m2 - 3 * m1 * m1))) / (spread * spread)
+        return ((d + 1) * kurtosis - 3 * (d - 1)) * ((d - 1) / ((d - 2) * (d - 3)))
+    return (m3 - m1 * (3 * m2 - 2 * m1 * m1)) / (spread * sqrt(spread)) * (np.sqrt(d * (d - 1)) / (d - 2))
+
+
+@kernel
+def tail(x: Floats, d: int, fourth: bool, out: Floats) -> None:
+    """The sample skewness, or with `fourth` the excess kurtosis, each corrected for bias."""
+    if d > 2 + fourth:
+        _slide(_powers, _tail, x, x, d, fourth, out)
+    else:
+        out.fill(np.nan)

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -21,6 +22,11 @@ def kernel(function: Function) -> Function:
 def summing_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered, so that they vectorise. NaN keeps its meaning."""
     return numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})(function)
+
+
+def inlined(function: Function) -> Function:
+    """A part of a kernel. Unlike a kernel, it can be handed to another part without spoiling the cache."""
+    return register_jitable(error_model="numpy", forceinline=True)(function)
 
 
 @kernel
