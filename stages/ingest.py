@@ -10,8 +10,7 @@ def run(settings: Settings = None) -> None:
     from alphaloom.sources.benchmark import read_benchmark, save_benchmark
 
     data = Workspace(settings).params.data
-    market = read_market(data)
-    benchmark = read_benchmark(data.benchmark, data) if data.benchmark else None
+    market, benchmark = read_market(data), read_benchmark(data)
     market.save(layout.INGESTED)
     save_benchmark(benchmark, layout.BENCHMARK)
     for note in market.notes:

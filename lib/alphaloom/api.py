@@ -76,7 +76,7 @@ def backtest(
     from alphaloom.evaluation.signal import stored_test_window
 
     data, source = _params("data", {"market": market}).data, _source(scores)
-    table, index = read_scores(source, data), None if benchmark is None else read_benchmark(_source(benchmark), data)
+    table, index = read_scores(source, data), None if benchmark is None else read_benchmark(data, _source(benchmark))
     window = stored_test_window(source) if isinstance(source, Path) else None
     return run_backtest(Signal(table), _panel(bars), _params("backtest", settings).backtest, data.market, index, window)
 

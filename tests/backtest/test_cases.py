@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from alphaloom import api
-from alphaloom.backtest.a_shares import limit_cents
 from alphaloom.backtest.figures import performance, returns_of
+from alphaloom.market.a_shares import limit_cents
 from alphaloom.runtime.errors import InputError
 from tests.builders import bars_of
 

@@ -156,4 +156,4 @@ def test_a_qlib_store_with_either_kind_of_volume(tmp_path, volume, dropped):
     assert_same_panel(panel_from(tmp_path), panel_from(bars))
     assert_same_panel(panel_from(tmp_path, tmp_path / "instruments/few.txt"), panel_from(bars, members))
     np.testing.assert_array_equal(*(np.nan_to_num(panel_from(source).quotes["close"]) for source in (tmp_path, bars)))
-    assert len(read_benchmark(tmp_path / "features/sh000300", DataParams())) > 600
+    assert len(read_benchmark(DataParams(), tmp_path / "features/sh000300")) > 600

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from alphaloom.backtest import a_shares
-from alphaloom.market import Panel
+from alphaloom.market import Panel, a_shares
 from alphaloom.market.symbols import a_share_code
 from alphaloom.params import BacktestParams
 from alphaloom.runtime.compiled import Flags, Floats

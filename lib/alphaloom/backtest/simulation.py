@@ -57,7 +57,8 @@ def run_backtest(
     scores = np.stack([placement.grid(signal.frame[column], days) for column in columns], axis=1)
     has_scores = ~np.isnan(scores).all(axis=1)
     np.copyto(scores, np.nan, where=~exchange.universe[:, None])
-    if not (has_scores & exchange.universe).any():
+    scored_days = (has_scores & exchange.universe).any(axis=1)
+    if not scored_days.any():
         raise InputError(f"the signal scores no member that traded from {exchange.dates[0]} to {exchange.dates[-1]}")
 
     def wish(day: int, held: Integers) -> Wish:
@@ -65,7 +66,6 @@ def run_backtest(
 
     every = params.interval
     phases = min(every, len(exchange.dates) - 1) if params.strategy == "sleeves" and isinstance(every, int) else 1
-    scored_days = (has_scores & exchange.universe).any(axis=1)
     schedules = [score_days(rebalance_days(exchange.dates, every, phase), scored_days) for phase in range(phases)]
     ledgers = [Ledger(exchange, params.capital / phases, schedule, wish) for schedule in schedules]
 

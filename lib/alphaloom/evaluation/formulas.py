@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from alphaloom.evaluation.ic import daily_ic, summarise
-from alphaloom.evaluation.signal import long_table, write_long_table
+from alphaloom.evaluation.signal import long_table, row_edges, write_long_table
 from alphaloom.formulas import Engine, Formula
 from alphaloom.formulas.engine import Slab
 from alphaloom.formulas.lists import Named
@@ -56,7 +56,7 @@ def formula_values(named: Named, panel: Panel) -> pd.DataFrame:
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
     engine = Engine(panel, max(formula.lookback for _, formula in named))
-    program, edges = engine.program([formula for _, formula in named]), np.append(0, panel.member.sum(axis=1).cumsum())
+    program, edges = engine.program([formula for _, formula in named]), row_edges(panel.member)
     cells = np.empty((len(named), edges[-1]), np.float32)
 
     def fill(slab: Slab) -> None:

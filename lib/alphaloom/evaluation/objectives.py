@@ -44,10 +44,15 @@ def signal_objectives(signal: Floats, universe: Flags, noise: Floats) -> dict[st
     return {"rre": rank_stability(ranks), "pfs": perturbation_fidelity(signal, ranks, noise)}
 
 
+def day_scale(universe: Flags) -> Floats:
+    """Times this, a dot product of z-scores is the mean over days of their covariance."""
+    members = universe.sum(axis=1)
+    return 1 / np.sqrt(members.clip(1) * np.count_nonzero(members))
+
+
 def alpha_covariance(alphas: Sequence[Floats], universe: Flags) -> Floats:
     """The mean over days of the covariance between z-scored alphas."""
-    members = universe.sum(axis=1)
-    weight = np.broadcast_to((1 / np.sqrt(members.clip(1) * (members > 0).sum()))[:, None], universe.shape)[universe]
+    weight = np.broadcast_to(day_scale(universe)[:, None], universe.shape)[universe]
     cells = np.array([zscore(alpha, universe)[universe] * weight.astype(np.float32) for alpha in alphas])
     return (cells @ cells.T).astype(np.float64)
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 import numpy as np
 import pandas as pd
@@ -73,7 +73,11 @@ class Signal:
         """Only for files that `save` wrote; `sources.signals` reads any other."""
         with reading(path, "a signal written by `alphaloom predict`"):
             stored_test_window(path)
-            return cls(pyarrow.parquet.read_table(path, read_dictionary=["symbol"]).to_pandas())
+            return cls.from_parquet(path)
+
+    @classmethod
+    def from_parquet(cls, source: Path | BinaryIO) -> Self:
+        return cls(pyarrow.parquet.read_table(source, read_dictionary=["symbol"]).to_pandas())
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +111,11 @@ def stored_test_window(path: Path) -> tuple[str, str] | None:
     require_version(path, int(metadata[b"format_version"]), FORMAT_VERSION)
     first, _, last = metadata[b"test"].decode().partition("/")
     return first, last
+
+
+def row_edges(cells: Flags) -> Integers:
+    """Where each day's rows start in a long table of the flagged cells, and where the last one's end."""
+    return np.append(0, cells.sum(axis=1).cumsum())
 
 
 def long_table(panel: Panel, days: slice, cells: Flags) -> pd.DataFrame:

@@ -32,6 +32,10 @@ def named_formulas(texts: Iterable[str], dialect: str = "alphaloom", fields: Con
     return named
 
 
+def formulas_of(texts: Iterable[str], fields: Container[str]) -> list[Formula]:
+    return [formula for _, formula in named_formulas(texts, fields=fields)]
+
+
 @cache
 def library_names() -> dict[Formula, str]:
     return {formula: name for library in LIBRARIES.values() for name, formula in library().items()}
@@ -61,4 +65,4 @@ def read_pool(path: Path) -> tuple[Named, list[float]]:
         require_version(path, content.get("format_version", POOL_VERSION), POOL_VERSION)
         dialect = "alphaloom" if "format_version" in content else "alphagen"
         named = [(text, parse(text, dialect)) for text in content["exprs"]]
-        return named, [float(weight) for weight in content.get("weights", ())]
+        return named, [float(weight) for weight in content["weights"]]

@@ -52,13 +52,6 @@ class Operator:
         """How many earlier days of its operands one value needs."""
         return days - 1 if self.axis == "window" else days
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _named, (self.name,)  # kernels stay behind when a formula goes to another process
-
-
-def _named(name: str) -> Operator:
-    return OPERATORS[name]
-
 
 def _kept(power: int) -> int:
     return power

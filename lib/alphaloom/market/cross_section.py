@@ -27,6 +27,11 @@ def zscore(values: Floats, among: Flags) -> Floats:
     return out
 
 
+def mean_zscore(alphas: Floats) -> Floats:
+    """Of alphas x one day's stocks."""
+    return zscore(alphas, np.ones(alphas.shape, bool)).mean(axis=0)
+
+
 def squash(values: Floats, among: Flags) -> Floats:
     """Z-scores of d / sqrt(1 + d^2), where d is the distance from the median in half-ranges from 10% to 90%.
 

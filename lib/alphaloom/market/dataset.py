@@ -94,5 +94,5 @@ class Dataset:
         about = read_json(folder / "dataset.json", what, FORMAT_VERSION)
         with reading(folder, what):
             windows = {name: (date.fromisoformat(a), date.fromisoformat(b)) for name, (a, b) in about["split"].items()}
-            label, anchors = LabelParams(**about["label"]), about["anchors"] and Anchors.from_json(about["anchors"])
+            label, anchors = LabelParams(**about["label"]), Anchors.from_json(about["anchors"])
             return cls(Panel.load(folder), Split(windows), label, map_array(folder / "labels.npy"), anchors)

@@ -6,7 +6,8 @@ from alphaloom.market.cross_section import rank
 from alphaloom.market.panel import Panel
 from alphaloom.params import LabelParams
 from alphaloom.params.methods import Labels
-from alphaloom.runtime.compiled import Flags, Floats
+from alphaloom.runtime.compiled import Flags, Floats, Integers
+from alphaloom.runtime.errors import InputError
 
 
 def forward_returns(panel: Panel, label: LabelParams, days: slice | None = None) -> Floats:
@@ -35,3 +36,10 @@ def to_learn_from(returns: Floats, kind: Labels) -> Floats:
 def can_be_ranked(labels: Floats) -> Flags:
     """The days on which two stocks have different labels."""
     return np.fmax.reduce(labels, axis=1) > np.fmin.reduce(labels, axis=1)
+
+
+def rankable_days(labels: Floats, window: str) -> Integers:
+    days = np.flatnonzero(can_be_ranked(labels))
+    if not len(days):
+        raise InputError(f"no day of split.{window} has two stocks with different labels, so nothing can be ranked")
+    return days

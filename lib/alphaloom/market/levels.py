@@ -23,7 +23,9 @@ class Anchors:
     levels: dict[str, tuple[str, float]]
 
     @classmethod
-    def from_json(cls, content: dict[str, Any]) -> Self:
+    def from_json(cls, content: dict[str, Any] | None) -> Self | None:
+        if not content:
+            return None
         levels = {
             symbol: (str(np.datetime64(day, "D")), float(level)) for symbol, (day, level) in content["levels"].items()
         }

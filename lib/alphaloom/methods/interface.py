@@ -1,6 +1,6 @@
 """What every method gives back."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -44,6 +44,9 @@ class Fit:
     figures: dict[str, Any] = field(default_factory=dict)
     timings: dict[str, float] = field(default_factory=dict)
     before_refit: Model | None = None
+
+    def refitted(self, model: Model) -> "Fit":
+        return replace(self, model=model, before_refit=self.model)
 
     def judged_on(self, window: str) -> Model:
         """A model is never judged on validation days that it has learnt from."""

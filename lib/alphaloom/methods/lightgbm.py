@@ -61,9 +61,10 @@ def fit(dataset: Dataset, params: Params, harness: Harness) -> Fit:
 
     def trials(train: Table, valid: Table) -> Iterator[tuple[Choice, Trees]]:
         data = binned(train)
+        held_out = binned(valid).set_reference(data)
         for shape in SHAPES:
             booster, ics = lightgbm.Booster(options | shape, data), list[float]()
-            booster.add_valid(binned(valid).set_reference(data), "valid")
+            booster.add_valid(held_out, "valid")
             with progress(f"trees of {shape['num_leaves']} leaves", settings.trees) as show:
                 while len(ics) < min(settings.trees, _best_count(ics) + _PATIENCE):
                     booster.update()

@@ -17,7 +17,7 @@ ORDER_WEIGHT, MARKET_STATES = 0.1, 20
 
 
 class Mixer(nn.Module):
-    """A day is mixed only with those before it."""
+    """The matrix over days is lower triangular, so each day draws on those before it."""
 
     def __init__(self, length: int, hidden: int) -> None:
         super().__init__()

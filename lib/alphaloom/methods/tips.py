@@ -10,13 +10,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from alphaloom.market import Dataset
+from alphaloom.market.cross_section import mean_zscore
 from alphaloom.methods.harness import Harness
 from alphaloom.methods.interface import Fit
 from alphaloom.methods.maple.loss import soft_ranks
 from alphaloom.methods.neural.examples import Examples
 from alphaloom.methods.neural.fitting import fit_ranker
 from alphaloom.methods.neural.inputs import FEATURES
-from alphaloom.methods.neural.network import Ranker, combined
+from alphaloom.methods.neural.network import Ranker
 from alphaloom.methods.neural.transformer import Transformer
 from alphaloom.params import MapleParams, Params
 from alphaloom.runtime.compiled import Floats
@@ -73,7 +74,7 @@ class Taught(Examples):
 
     def labels(self, day: int) -> Floats:
         inputs = self.inputs(day)
-        return combined(np.vstack([teacher.network.alphas(inputs) for teacher in self.teachers]))
+        return mean_zscore(np.vstack([teacher.network.alphas(inputs) for teacher in self.teachers]))
 
 
 def fit(dataset: Dataset, params: Params, harness: Harness) -> Fit:

@@ -21,20 +21,10 @@ def audit_stage(methods: Sequence[str], workspace: Workspace) -> None:
     for method in methods:
         say(f"Auditing {method}, which takes two fits, on {dataset}")
         for finding in audit(method, dataset, workspace.params):
-            rows.append(
-                [
-                    method,
-                    finding.check,
-                    float(finding.found),
-                    float(finding.limit),
-                    "pass" if finding.passed else "FAIL",
-                ]
-            )
-            figures.setdefault(method, {})[finding.check] = {
-                "found": finding.found,
-                "limit": finding.limit,
-                "passed": finding.passed,
-            }
+            verdict = "pass" if finding.passed else "FAIL"
+            rows.append([method, finding.check, float(finding.found), float(finding.limit), verdict])
+            result = {"found": finding.found, "limit": finding.limit, "passed": finding.passed}
+            figures.setdefault(method, {})[finding.check] = result
     write_metrics(layout.AUDIT, figures)
     print_table(["method", "sign of a leak", "found", "limit", "verdict"], rows)
     if failed := dict.fromkeys(str(row[0]) for row in rows if row[-1] == "FAIL"):

@@ -34,7 +34,7 @@ class Workspace:
     def dataset(self) -> Dataset:
         """The whole features, rebuilt in memory if they are missing or `--set` asks for others."""
         params = self.params
-        if self._needs_source_files:
+        if self._needs_source_files or self._overrides("data").keys() - {"benchmark", "market"}:
             return build_dataset(load_market(params.data), params.split, params.label)
         cached = Dataset.load(layout.WHOLE_FEATURES)
         if not self._conflicts(cached):
@@ -48,9 +48,8 @@ class Workspace:
         return load_panel(self.params.data) if self._needs_source_files else Panel.load(layout.WHOLE_FEATURES)
 
     def benchmark(self) -> pd.DataFrame | None:
-        data = self.params.data
         if self._needs_source_files or "benchmark" in self._overrides("data"):
-            return read_benchmark(data.benchmark, data) if data.benchmark else None
+            return read_benchmark(self.params.data)
         return load_benchmark(layout.BENCHMARK)
 
     @property

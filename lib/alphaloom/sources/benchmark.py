@@ -11,8 +11,11 @@ from alphaloom.sources.columns import BENCHMARK
 from alphaloom.sources.tables import Source, read_table
 
 
-def read_benchmark(source: Source, data: DataParams) -> pd.DataFrame:
-    """An index's `date` and `close`, in order."""
+def read_benchmark(data: DataParams, source: Source | None = None) -> pd.DataFrame | None:
+    """An index's `date` and `close`, in order, from the file that `data` names or a table in its place."""
+    source = data.benchmark if source is None else source
+    if source is None:
+        return None
     table = read_table(source, BENCHMARK, data)
     closes = pd.DataFrame({"date": table["date"], "close": table.get("adj_close", table["close"])})
     closes = closes[closes["close"].between(0, float("inf"), inclusive="neither")].drop_duplicates()

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from alphaloom.market.symbols import a_share_code, board
+from alphaloom.market.a_shares import widest_limits
 from alphaloom.runtime.compiled import Flags, Floats, Integers, kernel
 from alphaloom.runtime.errors import InputError
 from alphaloom.sources.rows import calendar_positions, day_numbers, example, starts_stock, stock_codes
@@ -15,7 +15,6 @@ _REMEDY = (
 _SHARE_OF_STOCKS = 0.02
 _SPLITS = np.log([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 50])
 _NEARBY_ROWS = 10
-_WIDEST_LIMITS: dict[str | None, float] = {"main": 0.1, "chinext": 0.2, "star": 0.2, "beijing": 0.3}
 
 
 def refuse_subtracted(bars: pd.DataFrame, amount: Floats | None) -> None:
@@ -111,9 +110,7 @@ def _rises(least: Floats, most: Floats, price: Floats, starts: Flags) -> Integer
 
 
 def _limits(bars: pd.DataFrame) -> Floats:
-    """The widest daily limit that each stock's board has had; infinite outside China."""
-    boards = [board(symbol) if a_share_code(symbol) else None for symbol in bars["symbol"].cat.categories]
-    return np.array([_WIDEST_LIMITS.get(name, np.inf) for name in boards], np.float32)
+    return widest_limits(list(bars["symbol"].cat.categories))
 
 
 def _past_limits(bars: pd.DataFrame, rows: Integers, gap: Floats) -> Floats:

@@ -38,9 +38,8 @@ def load_market(
 
 def load_panel(data: DataParams, bars: Source | None = None, members: Source | None = None) -> Panel:
     """Numba takes a moment to start, which it does on another thread meanwhile."""
-    return parallel_map(call, [lambda: build_panel(load_market(data, bars, members, members_only=True)), start_numba])[
-        0
-    ]
+    jobs = [lambda: build_panel(load_market(data, bars, members, members_only=True)), start_numba]
+    return parallel_map(call, jobs)[0]
 
 
 def build_dataset(market: Market, split: SplitParams, label: LabelParams) -> Dataset:

@@ -40,6 +40,10 @@ def starts_stock(stock: Integers) -> Flags:
     return np.append(np.ones(min(1, len(stock)), bool), stock[1:] != stock[:-1])
 
 
+def repeats_a_row(stock: Integers, day: Integers) -> Flags:
+    return ~starts_stock(stock) & (day == np.roll(day, 1))
+
+
 def range_excess(bars: pd.DataFrame, price: Floats) -> Floats:
     """How far a price lies outside its bar's low..high, as a share of the close."""
     low, high, close = (bars[name].to_numpy() for name in ("low", "high", "close"))

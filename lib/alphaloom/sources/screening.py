@@ -19,7 +19,7 @@ from alphaloom.sources.columns import PRICES
 from alphaloom.sources.diagnosis import survivorship_note
 from alphaloom.sources.factors import MATCHED_SHARE, factor_jumps
 from alphaloom.sources.market import Market
-from alphaloom.sources.rows import day_numbers, example, range_excess, starts_stock, stock_codes
+from alphaloom.sources.rows import day_numbers, example, range_excess, repeats_a_row, starts_stock, stock_codes
 from alphaloom.sources.turnover import VWAP_SLACK
 
 FEW_ROWS, FEW_SHARE = 5, 0.02
@@ -113,7 +113,7 @@ class Screening:
         self._live[self.checks[name].faults] = False
 
     def _check_repeats(self) -> None:
-        repeat = ~starts_stock(self._stock) & (self._day == np.roll(self._day, 1))
+        repeat = repeats_a_row(self._stock, self._day)
         rows, conflict, columns = np.flatnonzero(repeat), np.zeros(len(repeat), bool), list[str]()
         for name in self.bars.columns.drop(["date", "symbol"]):
             values = self.bars[name].to_numpy()

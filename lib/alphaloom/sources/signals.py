@@ -1,20 +1,18 @@
 """A user's file of scores."""
 
-import numpy as np
 import pandas as pd
 
 from alphaloom.params import DataParams
 from alphaloom.runtime.errors import InputError
 from alphaloom.sources.columns import SIGNAL
-from alphaloom.sources.rows import by_symbol_and_date, day_numbers, starts_stock, stock_codes
+from alphaloom.sources.rows import by_symbol_and_date, day_numbers, repeats_a_row, stock_codes
 from alphaloom.sources.tables import Source, read_table
 
 
 def read_scores(source: Source, data: DataParams) -> pd.DataFrame:
     """`date`, `symbol`, `score` and any `alpha_*`, with one row for each symbol and date."""
     table = by_symbol_and_date(read_table(source, SIGNAL, data))
-    repeat = ~starts_stock(stock_codes(table)) & (np.diff(day_numbers(table), prepend=0) == 0)
-    if repeat.any():
+    if repeats_a_row(stock_codes(table), day_numbers(table)).any():
         table = table.drop_duplicates()
         for _, row in table[table.duplicated(["date", "symbol"])].iterrows():
             raise InputError(f"the signal has two different scores for {row['symbol']} on {row['date']:%Y-%m-%d}")

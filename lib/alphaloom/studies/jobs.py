@@ -13,7 +13,6 @@ from typing import Any
 
 import pandas as pd
 import pyarrow
-import pyarrow.parquet
 from threadpoolctl import threadpool_limits
 
 from alphaloom.evaluation.signal import Signal, write_long_table
@@ -82,7 +81,7 @@ class Result:
 
     @property
     def signal(self) -> Signal:
-        return Signal(pyarrow.parquet.read_table(self._open("signal.parquet"), read_dictionary=["symbol"]).to_pandas())
+        return Signal.from_parquet(self._open("signal.parquet"))
 
     def fit(self, device: str) -> Fit:
         with zipfile.ZipFile(self.archive) as files, tempfile.TemporaryDirectory() as folder:

@@ -42,7 +42,7 @@ class Universe:
     def __init__(self, params: Params, methods: int) -> None:
         self.trials = params.backtest.trials or methods
         self.params, self.panel = params, with_features(load_panel(params.data))
-        self.benchmark = read_benchmark(params.data.benchmark, params.data) if params.data.benchmark else None
+        self.benchmark = read_benchmark(params.data)
         self._folds: dict[SplitParams, tuple[Split, str]] = {}
 
     def fold(self, asked: SplitParams) -> tuple[Split, str]:

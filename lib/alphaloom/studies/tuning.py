@@ -80,7 +80,8 @@ class Tuned:
 class Tuner:
     def __init__(self, method: str, untuned: Fit, dataset: Dataset, params: Params, runner: Runner) -> None:
         self.method, self.untuned, self.params, self.runner = method, untuned, params, runner
-        self.dataset, self.data_hash = dataset, dataset.content_hash()
+        self.dataset = dataset.without_test()
+        self.data_hash = self.dataset.content_hash()
         self.section = METHODS[method].sections[0]
         self.space = search_space(params.tune.space, self.section)
         folds = inner_folds(self.dataset, params.tune.folds)

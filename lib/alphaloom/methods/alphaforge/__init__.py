@@ -41,9 +41,8 @@ def review(daily_ics: Floats, capacity: int) -> tuple[list[int], Floats]:
     The best formula is always a member, so that a market with weak alphas has a zoo too.
     """
     ic, spread = np.abs(daily_ics.mean(axis=1)), daily_ics.std(axis=1).clip(1e-9)
-    shapes = (daily_ics - daily_ics.mean(axis=1, keepdims=True)) / (
-        spread[:, None] * np.float32(daily_ics.shape[1] ** 0.5)
-    )
+    centred = daily_ics - daily_ics.mean(axis=1, keepdims=True)
+    shapes = centred / (spread[:, None] * np.float32(daily_ics.shape[1] ** 0.5))
     zoo, scores = list[int](), ic.copy()
     for formula in np.argsort(-ic, kind="stable").tolist():
         strong = not zoo or (ic[formula] > LEAST_IC and ic[formula] / spread[formula] > LEAST_ICIR)
@@ -58,12 +57,8 @@ class Forge:
     """The archive has each formula tried, with its tokens and its IC on each training day."""
 
     def __init__(self, mine: Mine, params: Params) -> None:
-        self.mine, self.settings, self.seed, self.device = (
-            mine,
-            params.alphaforge,
-            params.seed,
-            torch_device(params.device),
-        )
+        self.mine, self.settings, self.seed = mine, params.alphaforge, params.seed
+        self.device = torch_device(params.device)
         self.formulas: list[Formula] = []
         self.actions = np.empty((0, mine.grammar.max_tokens), np.int64)
         self.daily_ics = np.empty((0, mine.space.engine.shape[0]), np.float32)
@@ -75,10 +70,8 @@ class Forge:
         untrained = round(_UNTRAINED_SHARE * count) if self.formulas else count
         self._try(generator, untrained)
         if untrained < count:
-            predictor, scores = (
-                Predictor(self.mine.grammar).to(self.device),
-                review(self.daily_ics, self.settings.zoo)[1],
-            )
+            predictor = Predictor(self.mine.grammar).to(self.device)
+            scores = review(self.daily_ics, self.settings.zoo)[1]
             actions, targets = (torch.from_numpy(part).to(self.device) for part in (self.actions, scores))
             predictor.learn(actions, targets, self.settings.predictor_steps)
             generator.learn(predictor, self.settings.generator_steps)
@@ -102,7 +95,5 @@ class Forge:
             if outcome.vector is not None:
                 ics[row] = self.mine.space.daily_ic(outcome.vector)
         self.formulas += fresh
-        self.actions, self.daily_ics = (
-            np.vstack([self.actions, *map(tokens.__getitem__, fresh)]),
-            np.vstack([self.daily_ics, ics]),
-        )
+        self.actions = np.vstack([self.actions, *(tokens[formula] for formula in fresh)])
+        self.daily_ics = np.vstack([self.daily_ics, ics])

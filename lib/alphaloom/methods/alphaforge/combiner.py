@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -11,12 +11,12 @@ import numpy as np
 import safetensors.numpy
 
 from alphaloom.evaluation import Signal, daily_rank_ic
-from alphaloom.formulas import Formula, parse
+from alphaloom.formulas import Formula
 from alphaloom.market import Dataset, Panel, forward_returns
 from alphaloom.market.labels import to_learn_from
 from alphaloom.market.levels import Anchors
 from alphaloom.methods.folder import WEIGHTS, save_folder
-from alphaloom.methods.pool.model import anchors_for
+from alphaloom.methods.formula_model import FormulaModel, anchors_for, from_json
 from alphaloom.methods.table.blocks import map_days, scores_by_day
 from alphaloom.params import DiscoverParams, LabelParams
 from alphaloom.params.methods import Labels
@@ -41,7 +41,7 @@ def weights_from(sums: Sums, signs: Floats, most: int) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class DynamicModel:
+class DynamicModel(FormulaModel):
     """`weights` has a row for each of the fit's `dates`, and `sums` are as on the last of them."""
 
     formulas: tuple[Formula, ...]
@@ -63,7 +63,7 @@ class DynamicModel:
         shapes = {"days": (1,), "ic": (size,), "ic_squared": (size,), "xx": (size, size), "xy": (size,)}
         sums = {name: np.zeros(shape) for name, shape in shapes.items()}
         about = settings.pool_size, dataset.label, settings.labels, panel.dates[first:]
-        blank = cls(tuple(zoo), signs, *about, np.empty(0), sums, panel.origin, anchors_for(zoo, dataset))
+        blank = cls(tuple(zoo), signs, *about, np.empty(0), sums, panel.origin, anchors_for(zoo, dataset.anchors))
         waiting = np.zeros((blank.delay, size), np.float32)  # until the first label matures
         weights, sums = blank._learn(panel, slice(first, len(panel.dates) - blank.delay))
         return replace(blank, weights=np.vstack([waiting, weights]), sums=sums)
@@ -74,21 +74,13 @@ class DynamicModel:
         return "\n".join([f"alphaforge has {len(self.formulas)} factors. Its weights on {self.dates[-1]}:", *lines])
 
     @property
-    def lookback(self) -> int:
-        return max(formula.lookback for formula in self.formulas)
-
-    @property
     def delay(self) -> int:
         return self.label.lag + self.label.horizon
 
     def score(self, panel: Panel, days: slice) -> Signal:
         days = panel.with_history(days, self.lookback)
         known = panel.days_between(panel.dates[0], self.dates[-1]).stop
-        panel = (
-            self.anchors.restore(panel, slice(min(days.start, max(0, known - self.delay)), days.stop))
-            if self.anchors
-            else panel
-        )
+        panel = self.on_its_levels(panel, slice(min(days.start, max(0, known - self.delay)), days.stop))
         weights = self.weights[np.searchsorted(self.dates, panel.dates[:known])]
         if days.stop > known:
             if known < self.delay + self.lookback:
@@ -99,36 +91,19 @@ class DynamicModel:
             weights = np.vstack([weights, self._learn(panel, slice(known - self.delay, days.stop - self.delay))[0]])
         return scores_by_day(self.formulas, panel, days, lambda day, values: values @ weights[day])
 
-    def own_figures(self, dataset: Dataset, window: str, signal: Signal) -> dict[str, float]:
-        return {}
-
     def save(self, path: Path) -> None:
-        config = {
-            "exprs": [str(formula) for formula in self.formulas],
-            "most": self.most,
-            "label": self.label.model_dump(),
-            "labels": self.labels,
-            "anchors": self.anchors and asdict(self.anchors),
-        }
+        config = self.as_json(most=self.most, label=self.label.model_dump(), labels=self.labels)
         arrays = {"signs": self.signs, "dates": self.dates.astype(np.int64), "weights": self.weights, **self.sums}
         save_folder(path, "alphaforge", self.origin, config, {WEIGHTS: safetensors.numpy.save(arrays)})
 
     @classmethod
     def load(cls, folder: Path, config: dict[str, Any], device: str) -> Self:
-        sums, formulas = safetensors.numpy.load_file(folder / WEIGHTS), tuple(map(parse, config["exprs"]))
+        sums, (formulas, anchors) = safetensors.numpy.load_file(folder / WEIGHTS), from_json(config)
         signs, dates, weights = sums.pop("signs"), sums.pop("dates").astype("datetime64[D]"), sums.pop("weights")
         if weights.shape != (len(dates), len(formulas)):
             raise ValueError("its formulas and weights don't match")
-        about = (
-            int(config["most"]),
-            LabelParams(**config["label"]),
-            config["labels"],
-            dates,
-            weights,
-            sums,
-            config["data"],
-        )
-        return cls(formulas, signs, *about, config["anchors"] and Anchors.from_json(config["anchors"]))
+        most, label = int(config["most"]), LabelParams(**config["label"])
+        return cls(formulas, signs, most, label, config["labels"], dates, weights, sums, config["data"], anchors)
 
     def _learn(self, panel: Panel, days: slice) -> tuple[Floats, Sums]:
         """The weights once each of the `days` has matured, and the sums after the last."""

@@ -29,10 +29,8 @@ class Predictor(nn.Module):
 
     def learn(self, actions: Tensor, scores: Tensor, steps: int) -> None:
         """The best score counts as 100."""
-        optimizer, targets = (
-            torch.optim.Adam(self.parameters(), fused=True),
-            100 * scores / scores.max().clamp(min=1e-9),
-        )
+        optimizer = torch.optim.Adam(self.parameters(), fused=True)
+        targets = 100 * scores / scores.max().clamp(min=1e-9)
         for picks in torch.randint(len(actions), (steps, _BATCH)):
             optimizer.zero_grad()
             one_hot = functional.one_hot(actions[picks], self.latent[0].in_channels).float()  # type: ignore[arg-type]

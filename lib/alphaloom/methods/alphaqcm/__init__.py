@@ -31,12 +31,8 @@ def fit(dataset: Dataset, params: Params, harness: Harness) -> Fit:
 
 class QLearner:
     def __init__(self, mine: Mine, params: Params) -> None:
-        self.mine, self.settings, self.seed, self.device = (
-            mine,
-            params.alphaqcm,
-            params.seed,
-            torch_device(params.device),
-        )
+        self.mine, self.settings, self.seed = mine, params.alphaqcm, params.seed
+        self.device = torch_device(params.device)
         torch.manual_seed(self.seed)
         shape = mine.grammar.stop + 1, mine.grammar.max_tokens
         self.networks = nn.ModuleList(ActionValues(*shape, outputs) for outputs in (1, self.settings.quantiles))

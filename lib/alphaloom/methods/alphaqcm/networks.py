@@ -39,9 +39,8 @@ class ActionValues(nn.Module):
             by_step = errors.square().flatten(2).sum(dim=-1)
         else:
             huber = functional.huber_loss(errors, torch.zeros_like(errors), reduction="none")
-            by_step = (
-                ((_levels(self.outputs).to(errors)[:, None] - (errors < 0).float()).abs() * huber).mean(-1).sum(-1)
-            )
+            tilt = (_levels(self.outputs).to(errors)[:, None] - (errors < 0).float()).abs()
+            by_step = (tilt * huber).mean(-1).sum(-1)
         return (by_step * (steps < length)).sum(dim=1) / length[:, 0]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from alphaloom.formulas import Formula
+from alphaloom.formulas.lists import formulas_of
 from alphaloom.market import Dataset
 from alphaloom.methods.harness import Harness
 from alphaloom.methods.interface import Fit
@@ -18,7 +19,6 @@ from alphaloom.methods.pool import Mine
 from alphaloom.methods.registry import method_module
 from alphaloom.methods.table.model import TableModel
 from alphaloom.methods.table.table import Rows, Table
-from alphaloom.methods.table.tuned import library
 from alphaloom.params import Params, with_overrides
 from alphaloom.params.methods import LoomParams
 from alphaloom.runtime.errors import InputError
@@ -27,7 +27,7 @@ from alphaloom.runtime.errors import InputError
 def fit(dataset: Dataset, params: Params, harness: Harness) -> Fit:
     settings = params.loom
     own, found = _discover(dataset, params, harness)
-    founders = [*own, *library(settings.libraries, dataset)]
+    founders = [*own, *formulas_of(settings.libraries, dataset.panel.fields)]
     zoo = build_zoo(founders, found, Rows(dataset, "train", settings.labels), settings)
     if not zoo:
         raise InputError("no formula covers enough of split.train: give it more days, or raise loom.zoo")

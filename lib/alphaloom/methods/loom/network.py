@@ -6,10 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from alphaloom.market.cross_section import mean_zscore
 from alphaloom.methods.maple.head import build_head
 from alphaloom.methods.maple.loss import MapleLoss
 from alphaloom.methods.neural.layers import Dropout
-from alphaloom.methods.neural.network import Learner, combined
+from alphaloom.methods.neural.network import Learner
 from alphaloom.params.methods import LoomParams
 from alphaloom.runtime.compiled import Floats
 
@@ -36,9 +37,9 @@ class Weaver(Learner):
         return self.loss(predictions, labels)
 
     def scores(self, values: Floats) -> Floats:
-        network, linear = combined(self.alphas(values)), values @ self.ridge.cpu().numpy()
+        network, linear = mean_zscore(self.alphas(values)), values @ self.ridge.cpu().numpy()
         share = np.float32(self.settings.linear_share)
-        return (1 - share) * combined(network[None]) + share * combined(linear[None])
+        return (1 - share) * mean_zscore(network[None]) + share * mean_zscore(linear[None])
 
     def config(self) -> dict[str, Any]:
         return {"settings": self.settings.model_dump()}

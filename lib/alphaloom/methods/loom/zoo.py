@@ -25,7 +25,7 @@ _SAMPLE_DAYS = 20
 def build_zoo(founders: Sequence[Formula], found: Sequence[Formula], rows: Rows, settings: LoomParams) -> list[Formula]:
     """The `founders` stay unless they are sparse or copies. Each batch of `found` competes with those kept."""
     known = dict.fromkeys(founders)
-    zoo, waiting = list(known), [formula for formula in found if formula not in known and settings.zoo]
+    zoo, waiting = list(known), [formula for formula in found if formula not in known]
     with progress("zoo", len(waiting)) as show:
         for start in range(0, max(1, len(waiting)), _AT_ONCE):
             formulas = zoo + waiting[start : start + _AT_ONCE]

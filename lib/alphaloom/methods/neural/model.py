@@ -9,11 +9,12 @@ import numpy as np
 
 from alphaloom.evaluation import Signal
 from alphaloom.evaluation.ensemble import ensemble_figures
-from alphaloom.evaluation.signal import ALPHA_PREFIX
+from alphaloom.evaluation.signal import ALPHA_PREFIX, row_edges
 from alphaloom.market import Dataset, Panel
+from alphaloom.market.cross_section import mean_zscore
 from alphaloom.methods.folder import save_folder
 from alphaloom.methods.neural.inputs import Windows, lookback
-from alphaloom.methods.neural.network import Ranker, combined
+from alphaloom.methods.neural.network import Ranker
 from alphaloom.methods.registry import method_module
 from alphaloom.params import MapleParams
 from alphaloom.runtime.console import progress
@@ -43,12 +44,12 @@ class NeuralModel:
     def score(self, panel: Panel, days: slice) -> Signal:
         windows = Windows(panel, days, self.network.settings.window, self.sectors)
         days, universe = windows.days, panel.universe[windows.days]
-        edges = np.append(0, universe.sum(axis=1).cumsum())
+        edges = row_edges(universe)
         cells = np.empty((1 + self.network.outputs, edges[-1]), np.float32)
         with progress(f"scoring with {self.method}", len(universe)) as show:
             for row in np.flatnonzero(np.diff(edges)).tolist():
                 alphas = self.network.alphas(windows[days.start + row])
-                cells[:, edges[row] : edges[row + 1]] = np.vstack([combined(alphas), alphas])
+                cells[:, edges[row] : edges[row + 1]] = np.vstack([mean_zscore(alphas), alphas])
                 show(row + 1, "")
         columns = {"score": cells[0]}
         if len(cells) > 2:

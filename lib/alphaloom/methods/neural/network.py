@@ -4,12 +4,10 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Self
 
-import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from alphaloom.market.cross_section import zscore
 from alphaloom.methods.folder import WEIGHTS
 from alphaloom.methods.neural.inputs import FEATURES
 from alphaloom.methods.neural.layers import Scaler
@@ -58,8 +56,3 @@ class Ranker(Learner):
     @abstractmethod
     def predict(self, windows: Tensor) -> Tensor:
         """As `forward`, on scaled features with none missing."""
-
-
-def combined(alphas: Floats) -> Floats:
-    """The mean of one day's z-scores."""
-    return zscore(alphas, np.ones(alphas.shape, bool)).mean(axis=0)

@@ -9,7 +9,6 @@
 import time
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import replace
 from typing import Generic, Protocol, TypeVar
 
 import numpy as np
@@ -18,9 +17,10 @@ import torch
 
 from alphaloom.evaluation import daily_rank_ic
 from alphaloom.market import Dataset
+from alphaloom.market.cross_section import mean_zscore
 from alphaloom.methods.harness import Harness, State
 from alphaloom.methods.interface import Fit, Model
-from alphaloom.methods.neural.network import Learner, combined
+from alphaloom.methods.neural.network import Learner
 from alphaloom.params import Params
 from alphaloom.params.methods import TrainingParams
 from alphaloom.runtime.compiled import Floats, Integers
@@ -70,7 +70,7 @@ def train(
     taught = lessons(dataset.through_validation(), "train")
     chosen = settings.model_copy(update={"steps": figures["best_step"]})
     trainer = Trainer(build, taught, None, chosen, params).run(harness.later_part("refit"))
-    return replace(fit, model=as_model(trainer.kept, taught), before_refit=fit.model)
+    return fit.refitted(as_model(trainer.kept, taught))
 
 
 def spread_days(lessons: Lessons, count: int) -> list[int]:
@@ -167,7 +167,7 @@ class Trainer(Generic[Taught, Network]):
 
     def _validate(self, valid: Lessons) -> float:
         ics = [
-            daily_rank_ic(combined(self.average.alphas(valid.inputs(day)))[None], valid.labels(day)[None])
+            daily_rank_ic(mean_zscore(self.average.alphas(valid.inputs(day)))[None], valid.labels(day)[None])
             for day in spread_days(valid, _VALIDATION_DAYS)
         ]
         return float(np.mean(ics))

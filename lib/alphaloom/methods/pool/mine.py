@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import Protocol, Self
 
 import numpy as np
@@ -12,11 +11,12 @@ from threadpoolctl import threadpool_limits
 from alphaloom.evaluation import daily_ic, mean_of_known
 from alphaloom.evaluation.objectives import diversity_entropy, perturbation_noise, signal_objectives
 from alphaloom.formulas import Engine, Formula, Grammar, parse, to_tokens
-from alphaloom.formulas.lists import named_formulas
+from alphaloom.formulas.lists import formulas_of
 from alphaloom.market import Dataset
+from alphaloom.methods.formula_model import anchors_for
 from alphaloom.methods.harness import Harness, State
 from alphaloom.methods.interface import Fit
-from alphaloom.methods.pool.model import PoolModel, anchors_for, combine
+from alphaloom.methods.pool.model import PoolModel, combine
 from alphaloom.methods.pool.pool import Outcome, Pool
 from alphaloom.methods.pool.space import AlphaSpace
 from alphaloom.methods.pool.start import with_start_inline
@@ -49,9 +49,7 @@ class Mine:
         if "vwap" not in panel.fields:
             say("The data has no vwap, so the search runs without $vwap.")
         self.grammar = Grammar(self.settings.grammar, panel.fields, self.settings.max_tokens, lookback)
-        start = [
-            formula for _, formula in named_formulas(with_start_inline(params).discover.start, fields=panel.fields)
-        ]
+        start = formulas_of(with_start_inline(params).discover.start, panel.fields)
         lookback = max([lookback, *(formula.lookback for formula in start)])
         self.space = AlphaSpace(dataset, "train", lookback, self.settings.labels)
         self.pool = Pool(self.space, self.settings.pool_size, self.settings.l1, start)
@@ -165,19 +163,15 @@ class Mine:
         """The best checkpoint, with its formulas tidied and heaviest first."""
         _, best_step, formulas = self._best
         pool = self.pool
-        pool.refill(
-            [
-                formula if formula in pool.pinned else tidy(formula, self.space.vector)
-                for formula in formulas or pool.pinned
-            ]
-        )
+        kept = formulas or pool.pinned
+        pool.refill([formula if formula in pool.pinned else tidy(formula, self.space.vector) for formula in kept])
         model = self._model(pool)
         figures = {"steps": self.steps, "formulas": len(pool.offered), "best_step": best_step}
         fit = Fit(model, pd.DataFrame(self.curve), {"search": figures | {"pool_size": len(model.formulas)}})
         if not self.settings.refit:
             return fit
         space = AlphaSpace(self.dataset.through_validation(), "train", model.lookback, self.settings.labels)
-        return replace(fit, model=self._model(Pool(space, 0, self.settings.l1, model.formulas)), before_refit=model)
+        return fit.refitted(self._model(Pool(space, 0, self.settings.l1, model.formulas)))
 
     def _model(self, pool: Pool) -> PoolModel:
         if not pool.weights.any():
@@ -191,5 +185,5 @@ class Mine:
             formulas,
             tuple(pool.weights[order].tolist()),
             self.dataset.panel.origin,
-            anchors_for(formulas, self.dataset),
+            anchors_for(formulas, self.dataset.anchors),
         )

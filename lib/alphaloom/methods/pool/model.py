@@ -1,7 +1,7 @@
 """A fitted pool: `pool.json`, and the scores that it gives."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -9,12 +9,13 @@ import numpy as np
 
 from alphaloom.evaluation import Signal
 from alphaloom.evaluation.objectives import alpha_covariance, diversity_entropy
-from alphaloom.formulas import Engine, Formula, parse
+from alphaloom.formulas import Engine, Formula
 from alphaloom.formulas.engine import Slab
 from alphaloom.formulas.lists import POOL_VERSION
 from alphaloom.market import Dataset, Panel
 from alphaloom.market.cross_section import zscore
 from alphaloom.market.levels import Anchors
+from alphaloom.methods.formula_model import FormulaModel, from_json
 from alphaloom.runtime.compiled import Floats
 from alphaloom.runtime.errors import InputError
 from alphaloom.runtime.files import read_json, reading, require_version, write_json
@@ -22,9 +23,7 @@ from alphaloom.runtime.threads import parallel_map
 
 
 @dataclass(frozen=True)
-class PoolModel:
-    """`anchors` are kept only when a formula depends on price levels."""
-
+class PoolModel(FormulaModel):
     formulas: tuple[Formula, ...]
     weights: tuple[float, ...]
     origin: str = "user"
@@ -36,10 +35,6 @@ class PoolModel:
         return "\n".join(
             f"{weight:+.4f}  {formula}" for weight, formula in zip(self.weights, self.formulas, strict=True)
         )
-
-    @property
-    def lookback(self) -> int:
-        return max(formula.lookback for formula in self.formulas)
 
     def alphas(self, panel: Panel, days: slice) -> list[Floats]:
         return list(self._engine(panel, days).values(self.formulas))
@@ -55,14 +50,7 @@ class PoolModel:
         return {"dh": diversity_entropy(covariance)}
 
     def save(self, path: Path) -> None:
-        content = {
-            "format_version": POOL_VERSION,
-            "data": self.origin,
-            "exprs": [str(formula) for formula in self.formulas],
-            "weights": self.weights,
-            "anchors": asdict(self.anchors) if self.anchors else None,
-        }
-        write_json(path, content)
+        write_json(path, {"format_version": POOL_VERSION, "data": self.origin} | self.as_json(weights=self.weights))
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -74,18 +62,13 @@ class PoolModel:
             )
         with reading(path, what):
             require_version(path, content["format_version"], POOL_VERSION)
-            formulas, weights = tuple(map(parse, content["exprs"])), tuple(map(float, content["weights"]))
+            (formulas, anchors), weights = from_json(content), tuple(map(float, content["weights"]))
             if not formulas or len(formulas) != len(weights) or not np.isfinite(weights).all():
                 raise ValueError("it needs at least one formula, and one finite weight for each")
-            anchors = Anchors.from_json(content["anchors"]) if content.get("anchors") else None
             return cls(formulas, weights, content.get("data", "user"), anchors)
 
     def _engine(self, panel: Panel, days: slice) -> Engine:
-        return Engine(self.anchors.restore(panel, days) if self.anchors else panel, self.lookback, days)
-
-
-def anchors_for(formulas: Sequence[Formula], dataset: Dataset) -> Anchors | None:
-    return dataset.anchors if any(formula.power != 0 for formula in formulas) else None
+        return Engine(self.on_its_levels(panel, days), self.lookback, days)
 
 
 def combine(formulas: Sequence[Formula], weights: Sequence[float] | Floats, engine: Engine) -> Floats:

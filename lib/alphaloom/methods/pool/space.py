@@ -6,14 +6,14 @@ from itertools import pairwise
 
 import numpy as np
 
+from alphaloom.evaluation.objectives import day_scale
 from alphaloom.formulas import Engine, Formula
 from alphaloom.formulas.program import Program
 from alphaloom.market import Dataset
 from alphaloom.market.cross_section import write_zscores
-from alphaloom.market.labels import to_learn_from
+from alphaloom.market.labels import rankable_days, to_learn_from
 from alphaloom.params.methods import Labels
 from alphaloom.runtime.compiled import Floats
-from alphaloom.runtime.errors import InputError
 from alphaloom.runtime.threads import parallel_map
 
 SKETCH_CELLS = 512
@@ -30,19 +30,15 @@ class AlphaSpace:
         days = dataset.labelled_days(window)
         self.engine = Engine(dataset.panel, lookback, days)
         self.labels, self.universe = dataset.labels[days], dataset.panel.universe[days]
-        members = self.universe.sum(axis=1)
-        self._member_days = int(members.sum())
-        self._day_scale = 1 / np.sqrt(members.clip(1) * np.count_nonzero(members))
+        rankable_days(self.labels, window)
+        self._member_days, self._day_scale = int(self.universe.sum()), day_scale(self.universe)
         edges = np.cumsum([0, *(slab.shape[0] * slab.shape[1] for slab in self.engine.slabs)])
         self._parts = [slice(start, stop) for start, stop in pairwise(edges)]
         self.size = int(edges[-1])
         self.label = np.empty(self.size, np.float32)
         for number, slab in enumerate(self.engine.slabs):
             self._write(number, to_learn_from(slab.take(self.labels[self.engine.rows(slab)]), labels), self.label)
-        labelled = np.flatnonzero(self.label)
-        if not len(labelled):
-            raise InputError(f"no day of split.{window} has two stocks with different labels, so nothing can be ranked")
-        self._probes = np.sort(np.random.default_rng(0).choice(labelled, SKETCH_CELLS))
+        self._probes = np.sort(np.random.default_rng(0).choice(np.flatnonzero(self.label), SKETCH_CELLS))
 
     def measure(
         self, formulas: Sequence[Formula], against: Floats, out: Floats, price_scale: float = 1.0

@@ -6,23 +6,18 @@ from typing import TypeVar
 
 import numpy as np
 
-from alphaloom.evaluation import Signal
+from alphaloom.evaluation.signal import Signal, row_edges
 from alphaloom.formulas import Formula, require_fields
 from alphaloom.formulas.engine import SLAB_DAYS, Slab
 from alphaloom.formulas.program import Program
 from alphaloom.market import Panel
 from alphaloom.market.cross_section import squash
-from alphaloom.runtime.compiled import Floats, Integers
+from alphaloom.runtime.compiled import Floats
 from alphaloom.runtime.console import progress
 from alphaloom.runtime.threads import parallel_map
 
 Result = TypeVar("Result")
 _BLOCK_BYTES = 1 << 28
-
-
-def row_edges(panel: Panel, days: slice) -> Integers:
-    """Where each day's rows start, and the last one's end."""
-    return np.append(0, panel.universe[days].sum(axis=1).cumsum())
 
 
 def map_blocks(
@@ -31,7 +26,7 @@ def map_blocks(
     """`use(rows, values)` for each block: which of the rows of `days` it has, and their rows x formulas values."""
     require_fields(formulas, panel)
     program, lookback = Program(formulas), max(formula.lookback for formula in formulas)
-    wanted, edges = range(*days.indices(len(panel.dates))), row_edges(panel, days)
+    wanted, edges = range(*days.indices(len(panel.dates))), row_edges(panel.universe[days])
     day_bytes = 4 * len(formulas) * np.diff(edges).max(initial=1)
     span = int(max(1, min(_BLOCK_BYTES // day_bytes, SLAB_DAYS // wanted.step)))
 
@@ -48,7 +43,7 @@ def map_days(
     formulas: Sequence[Formula], panel: Panel, days: slice, use: Callable[[int, Floats], Result]
 ) -> dict[int, Result]:
     """`use(day, its stocks x formulas values)`, for each day that has stocks, in order."""
-    edges = row_edges(panel, days)
+    edges = row_edges(panel.universe[days])
 
     def each_day(rows: slice, values: Floats) -> list[tuple[int, Result]]:
         inside = (edges[:-1] >= rows.start) & (edges[1:] <= rows.stop) & (edges[1:] > edges[:-1])

@@ -8,14 +8,14 @@ from typing import Self
 import numpy as np
 
 from alphaloom.evaluation import daily_ic, mean_of_known
+from alphaloom.evaluation.signal import row_edges
 from alphaloom.formulas import Formula
 from alphaloom.market import Dataset
 from alphaloom.market.cross_section import zscore
-from alphaloom.market.labels import can_be_ranked, to_learn_from
-from alphaloom.methods.table.blocks import map_blocks, row_edges
+from alphaloom.market.labels import rankable_days, to_learn_from
+from alphaloom.methods.table.blocks import map_blocks
 from alphaloom.params.methods import Labels
 from alphaloom.runtime.compiled import Floats
-from alphaloom.runtime.errors import InputError
 
 _PLENTY_OF_ROWS, _MOST_ROWS = 100_000, 500_000
 
@@ -39,11 +39,9 @@ class Rows:
         count = int(self.panel.universe[days].sum())
         every = max(min(-(-count // _PLENTY_OF_ROWS), dataset.label.horizon // 4), -(-count // _MOST_ROWS), 1)
         self.span = slice(days.start, days.stop, every)
-        self.edges = row_edges(self.panel, self.span)
+        self.edges = row_edges(self.panel.universe[self.span])
         self._returns, self._universe = dataset.labels[self.span], self.panel.universe[self.span]
-        self.days = np.flatnonzero(can_be_ranked(self._returns))
-        if not len(self.days):
-            raise InputError(f"no day of split.{window} has two stocks with different labels, so nothing can be ranked")
+        self.days = rankable_days(self._returns, window)
         self.known = ~np.isnan(self._returns)[self._universe]
         self.targets = zscore(to_learn_from(self._returns, labels), self._universe)[self._universe]
 

@@ -1,13 +1,11 @@
 """A model of Alpha158 whose settings are picked from a grid on validation."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from alphaloom.formulas import Formula
-from alphaloom.formulas.lists import named_formulas
+from alphaloom.formulas.lists import formulas_of
 from alphaloom.market import Dataset
 from alphaloom.methods.interface import Fit
 from alphaloom.methods.table.model import Combiner, TableModel
@@ -15,10 +13,6 @@ from alphaloom.methods.table.table import Table
 from alphaloom.params.methods import Learning
 
 Choice = dict[str, Any]
-
-
-def library(names: Iterable[str], dataset: Dataset) -> list[Formula]:
-    return [formula for _, formula in named_formulas(names, fields=dataset.panel.fields)]
 
 
 def fit_best(
@@ -29,7 +23,7 @@ def fit_best(
     settings: Learning,
 ) -> Fit:
     """`trials(train, valid)` gives each choice of settings, with its combiner."""
-    formulas = library(["alpha158"], dataset)
+    formulas = formulas_of(["alpha158"], dataset.panel.fields)
     train, valid = (Table.of(formulas, settings.labels, dataset, window) for window in ("train", "valid"))
     tried = list(trials(train, valid))
     curve = pd.DataFrame(
@@ -41,6 +35,4 @@ def fit_best(
     if not settings.refit:
         return fit
     whole = Table.of(formulas, settings.labels, dataset.through_validation(), "train")
-    return replace(
-        fit, model=TableModel.explained(method, dataset, refit(whole, choice), whole), before_refit=fit.model
-    )
+    return fit.refitted(TableModel.explained(method, dataset, refit(whole, choice), whole))

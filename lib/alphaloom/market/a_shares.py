@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from alphaloom.market.panel import Dates
-from alphaloom.market.symbols import board
+from alphaloom.market.symbols import a_share_code, board
 from alphaloom.runtime.compiled import Flags, Floats, Integers
 
 _NEVER, _ALWAYS = "9999-01-01", "1900-01-01"
@@ -52,6 +52,12 @@ def limit_percent(symbols: Sequence[str], dates: Dates, is_st: Flags) -> Floats:
             applies = (dates >= np.datetime64(start))[:, None] & (boards == name)
             np.copyto(percent, np.where(is_st, special, usual), where=applies)
     return percent
+
+
+def widest_limits(symbols: Sequence[str]) -> Floats:
+    """The widest daily limit that each stock's board has had, as a share of its price; infinite outside China."""
+    widest = {name: max(usual for _, usual, _ in periods) / 100 for name, periods in _LIMITS.items()}
+    return np.array([widest[board(symbol)] if a_share_code(symbol) else np.inf for symbol in symbols], np.float32)
 
 
 def starts_without_limit(symbols: Sequence[str], listed: Dates) -> Flags:
