@@ -32,7 +32,7 @@ lint: $(INSTALLED)
 	.cache/qlib/bin/pip install --quiet pyqlib==0.9.7
 	touch $@
 
-BENCHMARKS ?= operators candidates alpha158 backtest maple ingest interfaces discovery loom
+BENCHMARKS ?= operators candidates alpha158 backtest maple methods sources ingest interfaces discovery loom
 
 bench: $(INSTALLED) .cache/qlib/.installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'

@@ -1,8 +1,5 @@
 """A folder with a CSV file for each stock, through `ingest`, `validate` and `features`."""
 
-import shutil
-import sys
-import tempfile
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,7 +8,7 @@ import typer
 
 from alphaloom.runtime.console import print_table
 from benchmarks.markets import random_bars
-from benchmarks.timing import process
+from benchmarks.project import scratch_project
 
 
 def write_files(folder: Path, stocks: int, days: int) -> None:
@@ -29,15 +26,11 @@ def main(stocks: list[int] | None = None, days: int = 3000, discover: int = 4000
     """That many steps of discovery follow, at a pool size of 20 and with the encoder on."""
     rows = []
     for count in stocks or [500, 5000]:
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            write_files(folder / "bars", count, days)
-            shutil.copy("params.yaml", folder)
-            settings = ["-S", "data.path=bars", "-S", f"discover.steps={discover or 1}", "-S", "discover.pool_size=20"]
+        settings = {"data.path": "bars", "discover.steps": discover or 1, "discover.pool_size": 20}
+        with scratch_project(settings) as project:
+            write_files(project.folder / "bars", count, days)
             for stage in ("ingest", "validate", "features", *["discover"] * bool(discover)):
-                rows.append(
-                    [count, stage, *process(sys.executable, "-m", "alphaloom", stage, *settings, folder=folder)]
-                )
+                rows.append([count, stage, *project.run(stage)])
     print_table(["files", "stage", "seconds", "peak GB"], rows)
 
 

@@ -90,6 +90,34 @@ def test_eval_prints_figures_and_writes_values_in_the_order_given(cli):
     )
 
 
+def test_with_no_bars_named_a_command_reads_the_projects_own(cli, project):
+    Path("members.csv").write_text("symbol,start,end\n" + "".join(f"DEMO000{n},2018-01-01,\n" for n in range(9)))
+    Path("params.yaml").write_text("data: {path: bars.parquet, members: members.csv}")
+    Path("pool.json").write_text('{"format_version": 1, "exprs": ["$close / $open"], "weights": [1]}')
+    named = ["--data", "bars.parquet", "--members", "members.csv"]
+    assert cli("eval", "$close").out == cli("eval", "$close", *named).out != cli("eval", "$close", *named[:2]).out
+    score = ["score", "pool.json", "--out", "today.csv"]
+    assert cli(*score).out == cli(*score, *named).out
+    assert "would be overwritten" in cli(*score[:-1], "members.csv", fails=True).error
+    Path("params.yaml").unlink()
+    assert "--data" in cli(*score, fails=True).error
+
+
+def test_a_folder_of_bars_may_hold_the_members_but_not_the_output(cli):
+    Path("bars").mkdir()
+    bars_of({"A": [10, 11, 12, 13], "B": [10, 9, 8, 7]}).to_csv("bars/all.csv", index=False)
+    Path("bars/members.csv").write_text("symbol,start,end\nA,2020-01-01,\n")
+    command = ["eval", "$close", "--data", "bars", "--members", "bars/members.csv", "--values"]
+    cli(*command, "values.parquet")
+    assert set(pd.read_parquet("values.parquet")["symbol"]) == {"A"}
+    assert "among the files of bars" in cli(*command, "bars/values.parquet", fails=True).error
+
+
+def test_fit_obeys_a_field_that_the_features_lack(cli, project):
+    small_bars().assign(size=lambda bars: bars["close"] * bars["volume"]).to_parquet("bars.parquet")
+    cli("fit", "random", "--out", "run", "--set", "data.fields=[size]", "--set", "discover.start=['Log($size)']")
+
+
 def test_eval_names_a_field_that_the_data_lacks(cli):  # D1
     small_bars().drop(columns="amount").to_parquet("bars.parquet")
     assert "needs $vwap" in cli("eval", "Div($vwap,$close)", "--data", "bars.parquet", fails=True).error

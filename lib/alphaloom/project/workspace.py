@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from alphaloom.market import Dataset, Panel
-from alphaloom.params import LabelParams, SplitParams, load_params
+from alphaloom.params import LabelParams, Params, SplitParams, load_params
 from alphaloom.params.loading import parse_settings
 from alphaloom.params.schema import PRESETS
 from alphaloom.runtime import layout
@@ -76,6 +76,13 @@ class Workspace:
     def _overrides(self, section: str) -> dict[str, Any]:
         values = dict(getattr(self.params, section))
         return {key: value for key, value in values.items() if {section, f"{section}.{key}"} & self._overridden}
+
+
+def params_for(bars: Path | None, settings: Sequence[str] | None) -> Params:
+    """For a command that needs no project. It reads the project's params only if it is given no bars."""
+    if bars is None and not layout.PARAMS.is_file():
+        raise InputError("name the bars with --data, or run this in a project")
+    return load_params(None if bars else layout.PARAMS, settings or ())
 
 
 def models_present(paths: Mapping[str, Path], made_by: str, wanted: str | None = None) -> list[str]:

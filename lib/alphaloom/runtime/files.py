@@ -62,8 +62,14 @@ def write_csv(path: Path, table: "pd.DataFrame", digits: int = 6) -> None:
 
 
 def require_distinct(output: Path | None, *inputs: Path | None) -> None:
-    if output and any(source and source.resolve() == output.resolve() for source in inputs):
-        raise InputError(f"{output} is an input too, and would be overwritten: choose another name")
+    """An input may be a folder, in which a new file would overwrite one or be read as one."""
+    for source in filter(None, inputs):
+        if output and source.resolve() == output.resolve():
+            raise InputError(f"{output} is an input too, and would be overwritten: choose another name")
+        if output and source.resolve() in output.resolve().parents:
+            raise InputError(
+                f"{output} would lie among the files of {source}, which is an input: choose another folder"
+            )
 
 
 @contextmanager

@@ -55,6 +55,7 @@ def read_market(
     """Read and adjust the files that `data` names, or the tables given in their place. No bars: the demo."""
     bars = data.path if bars is None else bars
     members = data.members if members is None else members
+    data = data.model_copy(update={"members": members}) if isinstance(members, Path) else data  # not to be read as bars
     spans = None if members is None else _read_members(members, data)
     wanted = list(spans["symbol"].cat.categories) if spans is not None and members_only else []
     adjusted, raw_prices, notes = adjust(read_table(demo_bars() if bars is None else bars, BARS, data, wanted), data)

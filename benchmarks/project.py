@@ -1,0 +1,44 @@
+"""Commands as whole processes, in a project that is thrown away."""
+
+import json
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from alphaloom.runtime.console import print_table
+from benchmarks.timing import process
+
+
+@dataclass(frozen=True)
+class Project:
+    folder: Path
+    settings: Mapping[str, Any]
+
+    def run(self, *words: object) -> tuple[float, float]:
+        """Seconds and peak gigabytes."""
+        return process(sys.executable, "-m", "alphaloom", *words, *options(self.settings), folder=self.folder)
+
+    def read(self, name: str) -> dict[str, Any]:
+        return json.loads((self.folder / name).read_text())
+
+
+@contextmanager
+def scratch_project(settings: Mapping[str, Any]) -> Iterator[Project]:
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copy("params.yaml", folder)
+        yield Project(Path(folder), settings)
+
+
+def options(settings: Mapping[str, Any]) -> list[str]:
+    return [word for key, value in settings.items() for word in ("-S", f"{key}={json.dumps(value)}")]
+
+
+def print_results(costs: Mapping[str, tuple[float, float]], figures: Mapping[str, Any]) -> None:
+    print_table(["command", "seconds", "peak GB"], [[name, *cost] for name, cost in costs.items()])
+    windows = ("train", "valid", "test")
+    print_table(["window", *figures["test"]], [[window, *figures[window].values()] for window in windows])
