@@ -56,9 +56,8 @@ def through_dvc(folder: Path) -> dict[str, float]:
     marks, seconds = [("", time.perf_counter())], Counter[str]()
     command = [BIN / "dvc", "exp", "run", *options(BUDGET)]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as dvc:
-        marks += [
-            (found[1], time.perf_counter()) for line in dvc.stdout if (found := re.match(r"Running stage '(\w+)", line))
-        ]
+        for line in dvc.stdout:
+            marks += [(stage, time.perf_counter()) for stage in re.findall(r"^Running stage '(\w+)", line)]
     if dvc.returncode:
         raise RuntimeError("the pipeline failed")
     for (stage, started), (_, ended) in pairwise([*marks, ("", time.perf_counter())]):

@@ -41,14 +41,13 @@ def race_shapes(folder: Path, stocks: int, days: int) -> None:
     bars[: 20 * days].to_excel(folder / "20 stocks.xlsx", index=False)
     write_files(folder / "a CSV for each stock", stocks, days)
     write_store(folder / "a Qlib store", panel, panel.fields)
+    read_csv = partial(pd.read_csv, parse_dates=["date"])
     peers = {
         "bars.parquet": pd.read_parquet,
-        "bars.csv": partial(pd.read_csv, parse_dates=["date"]),
-        "commas.csv": partial(pd.read_csv, parse_dates=["date"], sep=";", decimal=","),
+        "bars.csv": read_csv,
+        "commas.csv": partial(read_csv, sep=";", decimal=","),
         "20 stocks.xlsx": pd.read_excel,
-        "a CSV for each stock": lambda path: pd.concat(
-            pd.read_csv(file, parse_dates=["date"]) for file in path.iterdir()
-        ),
+        "a CSV for each stock": lambda path: pd.concat(map(read_csv, path.iterdir())),
         "a Qlib store": lambda path: None,
     }
     rows = []
@@ -66,9 +65,8 @@ def time_downloads(folder: Path, stocks: int, days: int) -> None:
 
     with patch.dict(downloads.SERVICES, yahoo=lambda: service):
         jobs = {"afresh": lambda: download(Path(tempfile.mkdtemp(dir=folder))), "update": partial(download, folder)}
-        print_table(
-            ["download", "ms a stock"], [[job, 1e3 * seconds / stocks] for job, seconds in race(jobs, 1).items()]
-        )
+        rows = [[job, 1e3 * seconds / stocks] for job, seconds in race(jobs, 1).items()]
+    print_table(["download", "ms a stock"], rows)
 
 
 def main(stocks: int = 300, days: int = 2000) -> None:

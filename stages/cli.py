@@ -31,7 +31,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for name in (*PIPELINE, *TOOLS):
-    app.command(name)(import_module(f"alphaloom.stages.{name}").run)
+    command = import_module(f"alphaloom.stages.{name}").run
+    app.command(name, short_help=command.__doc__)(command)
 app.command("fingerprint", hidden=True)(import_module("alphaloom.stages.fingerprint").run)
 
 

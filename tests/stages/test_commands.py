@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from ruamel.yaml import YAML
 
 from tests.builders import bars_of, small_bars
 
@@ -63,6 +64,26 @@ def test_mistakes_get_a_message(cli, default_params, command, problem):
     assert problem in cli(*command.split(), fails=True).error
 
 
+def test_init_writes_its_settings_with_paths_that_hold_from_the_project(cli, tmp_path):
+    for name in ("my bars", "new/members"):
+        Path(name).mkdir(parents=True)
+    assert "there is no lost.csv" in cli("init", "new", "--set", "data.path=lost.csv", fails=True).error
+    assert "inside" in cli("init", "my bars/new", "--set", "data.path=my bars", fails=True).error
+    settings = ["data.path=my bars", "data.members=new/members", "split.test=[2024-01-01,2024-12-31]"]
+    cli("init", "new", *(word for setting in settings for word in ("--set", setting)))
+    text = Path("new/params.yaml").read_text()
+    written = YAML(typ="safe").load(text)
+    assert (written["data"]["path"], written["data"]["members"]) == (str(tmp_path / "my bars"), "members")
+    assert written["split"]["test"] == ["2024-01-01", "2024-12-31"]
+    assert "# transformer | gru" in text
+
+
+def test_under_dvc_a_path_from_home_is_spelt_out(cli, monkeypatch):
+    Path("params.yaml").write_text("data: {path: ~/bars}")
+    monkeypatch.setenv("DVC_STAGE", "ingest")
+    assert f"write {Path.home() / 'bars'}" in cli("ingest", fails=True).error
+
+
 def test_a_stage_outside_a_project_says_how_to_make_one(cli):
     assert "alphaloom init" in cli("ingest", fails=True).error
 
@@ -115,7 +136,9 @@ def test_a_folder_of_bars_may_hold_the_members_but_not_the_output(cli):
 
 def test_fit_obeys_a_field_that_the_features_lack(cli, project):
     small_bars().assign(size=lambda bars: bars["close"] * bars["volume"]).to_parquet("bars.parquet")
-    cli("fit", "random", "--out", "run", "--set", "data.fields=[size]", "--set", "discover.start=['Log($size)']")
+    command = ["fit", "random", "--out", "run", "--set", "discover.start=['Log($size)']"]
+    assert "needs $size" in cli(*command, fails=True).error
+    cli(*command, "--set", "data.fields=[size]")
 
 
 def test_eval_names_a_field_that_the_data_lacks(cli):  # D1

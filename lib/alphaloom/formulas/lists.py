@@ -24,11 +24,12 @@ def named_formulas(texts: Iterable[str], dialect: str = "alphaloom", fields: Con
         if text.lower() not in LIBRARIES:
             named.append((text, parse(text, dialect)))
             continue
-        for name, formula in LIBRARIES[text.lower()]().items():
-            if missing := [field for field in formula.fields if fields is not None and field not in fields]:
-                say(f"{text}'s {name} is left out, because the data has no ${missing[0]}.")
-            else:
-                named.append((name, formula))
+        library = LIBRARIES[text.lower()]()
+        lacking = {field for formula in library.values() for field in formula.fields if fields and field not in fields}
+        usable = [(name, formula) for name, formula in library.items() if not formula.fields & lacking]
+        if lacking:
+            say(f"The data has no ${min(lacking)}, so {text} has {len(usable)} of its {len(library)} formulas.")
+        named += usable
     return named
 
 

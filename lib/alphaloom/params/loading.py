@@ -75,7 +75,7 @@ def parse_yaml(text: str | bytes, source: str) -> Any:
 
 def nested(overrides: Mapping[str, Any], content: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """A copy of `content` with each dotted key set."""
-    tree = deepcopy(dict(content or {}))
+    tree: Any = deepcopy({} if content is None else content)
     for key, value in overrides.items():
         *sections, leaf = key.split(".")
         branch = tree

@@ -4,11 +4,16 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
+from datetime import date
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
+from alphaloom.params import Params, load_params
+from alphaloom.params.loading import dotted, nested, parse_settings
 from alphaloom.runtime import layout
 from alphaloom.runtime.errors import InputError
 from alphaloom.runtime.hashing import PACKAGE
@@ -18,7 +23,7 @@ _CODE = ("lib/", "stages/")
 _IGNORED = ".partial-*\n/.cache/\n/.venv/\n/dvc_plots/\n"
 
 
-def create_project(folder: Path) -> None:
+def create_project(folder: Path, settings: Sequence[str] = ()) -> Params:
     """Other files in the folder, such as the user's data, are left as they are."""
     for name in ("dvc.yaml", ".dvc", "studies", *_COPIED):
         if (folder / name).exists():
@@ -27,6 +32,8 @@ def create_project(folder: Path) -> None:
         raise InputError("a project needs git, which is not on the PATH")
     packaged = PACKAGE / "project" / "template"
     template = packaged if packaged.is_dir() else PACKAGE.parents[1]
+    params = load_params(template / "params.yaml", settings)
+    changes = _as_written(parse_settings(settings), params, folder)
     folder.mkdir(parents=True, exist_ok=True)
 
     dvc = [sys.executable, "-m", "dvc"]
@@ -37,9 +44,11 @@ def create_project(folder: Path) -> None:
     for name in _COPIED:
         shutil.copyfile(template / name, folder / name)
     shutil.copytree(template / "studies", folder / "studies")
-    yaml = YAML()
-    yaml.width = 110
-    yaml.dump(_for_installed_code(yaml.load(template / "dvc.yaml")), folder / "dvc.yaml")
+    _yaml().dump(_for_installed_code(_yaml().load(template / "dvc.yaml")), folder / "dvc.yaml")
+    if changes:
+        yaml = _yaml()
+        yaml.default_flow_style = None  # a new list stays on its key's line
+        yaml.dump(nested(changes, yaml.load(template / "params.yaml")), folder / "params.yaml")
     with (folder / ".gitignore").open("a") as file:
         file.write(f"\n{_IGNORED}")
 
@@ -49,6 +58,29 @@ def create_project(folder: Path) -> None:
     author = [] if has_author else ["-c", "user.name=alphaloom init", "-c", "user.email="]
     _run(folder, "git", "add", *made)
     _run(folder, "git", *author, "commit", "-m", "Start an Alphaloom project", "--", *made)
+    return params
+
+
+def _as_written(settings: dict[str, Any], params: Params, folder: Path) -> dict[str, Any]:
+    """Paths were typed from the working directory, and will be read from the project's."""
+    changes, root = dotted(settings), folder.resolve()
+    for key in changes.keys() & dotted(params.model_dump()).keys():
+        if isinstance(path := attrgetter(key)(params), Path):
+            if not path.exists():
+                raise InputError(f"{key}: there is no {path}")
+            if root.is_relative_to(path := path.resolve()):
+                raise InputError(f"{key}: the project would lie inside {path}; choose a folder outside it")
+            changes[key] = str(path.relative_to(root) if path.is_relative_to(root) else path)
+    return changes
+
+
+def _yaml() -> YAML:
+    """It keeps comments, and quotes dates, which DVC can't hash."""
+    yaml = YAML()
+    yaml.width, yaml.preserve_quotes = 200, True
+    yaml.representer.add_representer(type(None), lambda out, _: out.represent_scalar("tag:yaml.org,2002:null", "null"))
+    yaml.representer.add_representer(date, lambda out, day: out.represent_str(str(day)))
+    return yaml
 
 
 def _for_installed_code(pipeline: Any) -> Any:

@@ -67,9 +67,7 @@ def require_distinct(output: Path | None, *inputs: Path | None) -> None:
         if output and source.resolve() == output.resolve():
             raise InputError(f"{output} is an input too, and would be overwritten: choose another name")
         if output and source.resolve() in output.resolve().parents:
-            raise InputError(
-                f"{output} would lie among the files of {source}, which is an input: choose another folder"
-            )
+            raise InputError(f"{output} would lie among the files of {source}, an input: choose another folder")
 
 
 @contextmanager
