@@ -1,7 +1,9 @@
 def run() -> None:
-    """Record a hash of the installed code, so that DVC reruns a project's stages after an upgrade."""
+    """Check a project's inputs, and hash the installed code, so that DVC reruns the stages after an upgrade."""
+    from alphaloom.project.inputs import require_inputs
     from alphaloom.runtime import layout
     from alphaloom.runtime.files import write_text
     from alphaloom.runtime.hashing import code_hash
 
+    require_inputs()
     write_text(layout.CODE_HASH, code_hash() + "\n")

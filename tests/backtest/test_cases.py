@@ -245,3 +245,9 @@ def test_the_benchmark_is_the_equal_weighted_universe_or_an_index_that_covers_th
 def test_a_useless_signal_is_refused(rows, problem):
     with pytest.raises(InputError, match=problem):
         api.backtest(pd.DataFrame(rows, columns=["date", "symbol", "score"]), bars_of({"A": [10] * 3}))
+
+
+@pytest.mark.parametrize(("top_k", "noted"), [(2, False), (3, True)])
+def test_a_portfolio_as_large_as_the_universe_is_pointed_out(top_k, noted):
+    result = run({"A": [10, 11, 12], "B": [10, 9, 8]}, [{"A": 2, "B": 1}], top_k=top_k)
+    assert any("pick nothing" in note for note in result.notes) == noted

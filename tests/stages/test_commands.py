@@ -78,10 +78,10 @@ def test_init_writes_its_settings_with_paths_that_hold_from_the_project(cli, tmp
     assert "# transformer | gru" in text
 
 
-def test_under_dvc_a_path_from_home_is_spelt_out(cli, monkeypatch):
-    Path("params.yaml").write_text("data: {path: ~/bars}")
-    monkeypatch.setenv("DVC_STAGE", "ingest")
-    assert f"write {Path.home() / 'bars'}" in cli("ingest", fails=True).error
+@pytest.mark.parametrize(("path", "advice"), [("~/bars", f"write {Path.home()}/bars"), ("lost", "there is no /")])
+def test_a_projects_first_stage_names_an_input_that_dvc_would_not_find(cli, path, advice):
+    Path("params.yaml").write_text(f"data: {{path: {path}}}")
+    assert advice in cli("fingerprint", fails=True).error
 
 
 def test_a_stage_outside_a_project_says_how_to_make_one(cli):

@@ -94,6 +94,8 @@ def run_backtest(
         for reason, count in lost.items()
         if count
     ]
+    if params.strategy != "long_short" and params.stocks >= (most := exchange.universe.sum(axis=1).max()):
+        notes.append(f"backtest.top_k is {params.stocks} of only {most} stocks, so the scores pick nothing: lower it.")
     if params.strategy == "long_short" and exchange.market == "cn":
         notes.append("Every stock is taken to be borrowable, which few A-shares are.")
     holdings = holdings_table(ledgers, exchange, daily["value"].to_numpy())

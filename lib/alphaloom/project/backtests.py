@@ -55,6 +55,6 @@ def _summarise(results: dict[str, Backtest]) -> None:
         say(note)
     about = next(iter(results.values())).metrics
     data = ", synthetic data" if about["data"] == "synthetic" else ""
-    print(f"{about['strategy']}, {about['first']} to {about['last']}, {about['market']} rules, net of costs{data}:")
+    print(f"{about['strategy']}, {about['first']} to {about['last']}, rules: {about['market']}, net of costs{data}:")
     rows = [[name, *(result.metrics[key] for key in _HEADLINE)] for name, result in results.items()]
     print_table(["signal", *(key.replace("_", " ") for key in _HEADLINE)], rows)

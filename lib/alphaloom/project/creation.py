@@ -1,11 +1,11 @@
 """A new project, derived from the repository's own `dvc.yaml` and `params.yaml`."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
-from datetime import date
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -46,9 +46,7 @@ def create_project(folder: Path, settings: Sequence[str] = ()) -> Params:
     shutil.copytree(template / "studies", folder / "studies")
     _yaml().dump(_for_installed_code(_yaml().load(template / "dvc.yaml")), folder / "dvc.yaml")
     if changes:
-        yaml = _yaml()
-        yaml.default_flow_style = None  # a new list stays on its key's line
-        yaml.dump(nested(changes, yaml.load(template / "params.yaml")), folder / "params.yaml")
+        _yaml().dump(nested(changes, _yaml().load(template / "params.yaml")), folder / "params.yaml")
     with (folder / ".gitignore").open("a") as file:
         file.write(f"\n{_IGNORED}")
 
@@ -71,15 +69,14 @@ def _as_written(settings: dict[str, Any], params: Params, folder: Path) -> dict[
             if root.is_relative_to(path := path.resolve()):
                 raise InputError(f"{key}: the project would lie inside {path}; choose a folder outside it")
             changes[key] = str(path.relative_to(root) if path.is_relative_to(root) else path)
-    return changes
+    return {key: _yaml().load(json.dumps(value, default=str)) for key, value in changes.items()}  # on one line each
 
 
 def _yaml() -> YAML:
-    """It keeps comments, and quotes dates, which DVC can't hash."""
+    """It writes a file back as it was, with its comments."""
     yaml = YAML()
     yaml.width, yaml.preserve_quotes = 200, True
     yaml.representer.add_representer(type(None), lambda out, _: out.represent_scalar("tag:yaml.org,2002:null", "null"))
-    yaml.representer.add_representer(date, lambda out, day: out.represent_str(str(day)))
     return yaml
 
 

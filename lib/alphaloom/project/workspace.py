@@ -1,6 +1,5 @@
 """The project in the working directory: its params, and its features as those params ask."""
 
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ import pandas as pd
 
 from alphaloom.market import Dataset, Panel
 from alphaloom.params import LabelParams, Params, SplitParams, load_params
-from alphaloom.params.loading import dotted, parse_settings, parse_yaml
+from alphaloom.params.loading import parse_settings
 from alphaloom.params.schema import PRESETS
 from alphaloom.runtime import layout
 from alphaloom.runtime.errors import InputError
@@ -17,14 +16,10 @@ from alphaloom.runtime.files import read_json
 from alphaloom.sources import Market, build_dataset, load_market, load_panel
 from alphaloom.sources.benchmark import load_benchmark, read_benchmark
 
-_DVC_INPUTS = ("data.path", "data.members", "data.benchmark", "data.sectors", "discover.start_file")
-
 
 class Workspace:
     def __init__(self, settings: Sequence[str] | None) -> None:
         self.params = load_params(layout.PARAMS, settings or ())
-        if "DVC_STAGE" in os.environ:
-            _refuse_home_paths()
         self.settings = parse_settings(settings or ())
         self._overridden = set(self.settings)
         if "preset" in self._overridden:
@@ -81,14 +76,6 @@ class Workspace:
     def _overrides(self, section: str) -> dict[str, Any]:
         values = dict(getattr(self.params, section))
         return {key: value for key, value in values.items() if {section, f"{section}.{key}"} & self._overridden}
-
-
-def _refuse_home_paths() -> None:
-    """DVC would run the stage, and then fail to find its input."""
-    written = dotted(parse_yaml(layout.PARAMS.read_bytes(), str(layout.PARAMS)) or {})
-    for key in _DVC_INPUTS:
-        if (path := str(written.get(key))).startswith("~"):
-            raise InputError(f"{key} is {path}, and DVC doesn't expand ~: write {Path(path).expanduser()}")
 
 
 def params_for(bars: Path | None, settings: Sequence[str] | None) -> Params:
