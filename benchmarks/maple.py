@@ -1,6 +1,7 @@
 """MAPLE's training step and scoring, beside the same network in plain PyTorch."""
 
 import resource
+from collections.abc import Callable
 from functools import partial
 
 import torch
@@ -10,7 +11,9 @@ from torch import Tensor, nn
 from alphaloom.market import Dataset, Split
 from alphaloom.methods import fit_method
 from alphaloom.methods.maple import Network
+from alphaloom.methods.maple.attention import attend, attend_with_torch
 from alphaloom.methods.neural.inputs import with_features
+from alphaloom.methods.neural.mamba import Mamba
 from alphaloom.params import MapleParams, build_params
 from alphaloom.runtime.console import print_table
 from alphaloom.runtime.device import torch_device
@@ -62,6 +65,25 @@ def main(stocks: list[int] | None = None, device: str = "cpu", rounds: int = 15)
                 ]
             )
     print_table(["job", "stocks", "ours ms", "plain ms", "ratio", "largest gap"], rows)
+    race_parts([300, 800, 5000], where)
+
+
+def race_parts(stocks: list[int], where: torch.device) -> None:
+    """Forwards and backwards, beside the library code that each part replaces."""
+
+    def learn(function: Callable[..., Tensor], *inputs: Tensor) -> None:
+        function(*inputs).sum().backward()
+
+    rows, mamba = [], Mamba(8, 64, 20, 0).to(where)
+    windows = torch.randn(300, 20, 8, device=where)
+    jobs = {"Mamba, 300 stocks": (mamba, lambda x: mamba.blocks(mamba.embedding(x))[:, -1], [windows])}
+    for count in stocks:
+        inputs = [torch.randn(24, count, *end, device=where, requires_grad=True) for end in ([16], [16], [])]
+        jobs[f"attention, {count:,} stocks"] = (attend, attend_with_torch, inputs)
+    for name, (ours, theirs, inputs) in jobs.items():
+        seconds = race({"ours": partial(learn, ours, *inputs), "theirs": partial(learn, theirs, *inputs)}, 3)
+        rows.append([name, 1e3 * seconds["ours"], 1e3 * seconds["theirs"], seconds["theirs"] / seconds["ours"]])
+    print_table(["part", "ours ms", "library's ms", "ratio"], rows)
 
 
 def train_the_whole_market() -> None:
@@ -69,6 +91,7 @@ def train_the_whole_market() -> None:
     panel = with_features(random_panel(3000, 5000))
     dates, params = panel.dates.tolist(), build_params({"maple.steps": 3, "device": "cpu"})
     split = Split({"train": (dates[0], dates[-11]), "valid": (dates[-10], dates[-1])})
+    attend(*torch.ones(2, 1, 1, 16, requires_grad=True), torch.ones(1, 1)).sum().backward()  # compiled, so not timed
     fit = fit_method("maple", Dataset.labelled(panel, split, params.label, None), params)
     gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     print(f"5,000 stocks x 3,000 days: {fit.timings['seconds_per_step']:.1f} s a step, {gigabytes:.1f} GB at the peak")

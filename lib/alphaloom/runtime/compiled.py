@@ -24,6 +24,12 @@ def summing_kernel(function: Function) -> Function:
     return numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})(function)
 
 
+def fusing_kernel(function: Function) -> Function:
+    """Like `summing_kernel`, and its products may fuse with its sums. Its last bits depend on the kind of CPU."""
+    flags = {"reassoc", "contract", "nsz"}
+    return numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=flags, forceinline=True)(function)
+
+
 def inlined(function: Function) -> Function:
     """A part of a kernel. Unlike a kernel, it can be handed to another part without spoiling the cache."""
     return register_jitable(error_model="numpy", forceinline=True)(function)

@@ -1,8 +1,8 @@
 """From stocks x width to stocks x alphas: MAPLE's head, and the simpler ones of its ablation."""
 
 from torch import Tensor, nn
-from torch.nn import functional
 
+from alphaloom.methods.maple.attention import attend
 from alphaloom.params.methods import HeadParams
 
 _BASE_ALPHAS = 8  # capacity grows in proportion to alphas / 8
@@ -17,14 +17,9 @@ class StockAttention(nn.Module):
         self.value = nn.Linear(width, alphas)
 
     def forward(self, states: Tensor) -> Tensor:
-        values = self.value(states).T[None, :, :, None]
-        query, key = (
-            layer(states).unflatten(1, (values.shape[1], -1)).transpose(0, 1)[None].contiguous()
-            for layer in (self.query, self.key)
-        )
-        # The fused kernel never holds a stocks x stocks matrix, but it wants values as wide as the keys.
-        values = functional.pad(values, (0, key.shape[-1] - 1)).contiguous()
-        return functional.scaled_dot_product_attention(query, key, values)[0, :, :, 0].T
+        values = self.value(states).T
+        query, key = (layer(states).unflatten(1, (len(values), -1)).transpose(0, 1) for layer in (self.query, self.key))
+        return attend(query, key, values).T
 
 
 class SummedPaths(nn.Module):
