@@ -103,3 +103,24 @@ def test_another_encoding_needs_the_setting(read, tmp_path):
 def test_a_broken_file_is_refused_with_the_cause(read, text, problem):
     with pytest.raises(InputError, match=f"bars.csv: .*{problem}"):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("early", "late", "expected"),
+    [
+        ("1,250", "2,5", [1.25, 2.5]),
+        ("1,250", "2.5", [1250, 2.5]),
+        ("1,5", "1.002,5", [1.5, 1002.5]),
+        ("1,5", "2.5", "not a number with a decimal comma"),
+        ("1.5", "2,5", "not a number with a decimal point"),
+        ("1", "2,500", "thousands or decimals"),
+    ],
+)
+def test_a_late_number_settles_the_decimal_mark_or_is_refused(tmp_path, early, late, expected):
+    rows = [f"2020-01-02;S{number:03d};{score}\n" for number, score in enumerate([early] * 300 + [late])]
+    (path := tmp_path / "scores.csv").write_text("date;symbol;score\n" + "".join(rows))
+    if isinstance(expected, str):
+        with pytest.raises(InputError, match=expected):
+            read_scores(path, DataParams())
+    else:
+        assert read_scores(path, DataParams())["score"].iloc[[0, -1]].tolist() == expected

@@ -41,6 +41,7 @@ _EIGHT_DIGITS = re.compile(r"(\d{4})(\d\d)(\d\d)(?:\.0|[T ].*)?")
 _SPREADSHEET_DAY = re.compile(r"([2-6]\d{4})(?:\.\d+)?")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _FIRST_YEAR = 1800
+_SAMPLE_ROWS = 100  # which mostly settle the decimal mark; a later number that disagrees is an error either way
 
 Readings = dict[str, dict[str, list[date | None]]]  # by order of the parts, then by column
 
@@ -104,27 +105,31 @@ def _on_weekdays(readings: Readings) -> Readings:
 def decimal_mark(columns: Mapping[str, pa.ChunkedArray]) -> str:
     """A point, unless some number can only be read with a decimal comma."""
     texts = [column for column in columns.values() if is_text(column)]
-    if not any(b"," in bytes(chunk.buffers()[2] or b"") for column in texts for chunk in column.chunks):
+    if not any(_holds(column, b",") for column in texts):
         return "point"
+    return _mark_shown([column[:_SAMPLE_ROWS] for column in texts], last_word=False) or _mark_shown(texts) or "point"
+
+
+def _mark_shown(texts: list[pa.ChunkedArray], last_word: bool = True) -> str | None:
     cells = _undecorated(pa.chunked_array([chunk.cast(pa.string()) for column in texts for chunk in column.chunks]))
     fits = {mark: pc.match_substring_regex(cells, pattern) for mark, pattern in _NUMBER.items()}
     only_point = pc.sum(pc.and_not(fits["point"], fits["comma"])).as_py()
     only_comma = pc.sum(pc.and_not(fits["comma"], fits["point"])).as_py()
     unclear = cells.filter(pc.and_(fits["point"], pc.match_substring(cells, ",")))
-    if only_point == only_comma == 0 and len(unclear):
+    if only_point == only_comma == 0 and len(unclear) and last_word:
         raise CellError(
             f"the comma in {unclear[0]} could mark thousands or decimals; set data.decimal to point or comma"
         )
-    return "comma" if only_comma > only_point else "point"
+    return "comma" if only_comma > only_point else "point" if only_point else None
 
 
 def to_numbers(name: str, column: pa.ChunkedArray, mark: str) -> pa.ChunkedArray:
     if not is_text(column):
         return column
-    if mark == "point":
+    if mark == "point" or not _holds(column, b"."):
         try:
-            blank = pc.equal(column, "")
-            return (pc.if_else(blank, None, column) if pc.any(blank).as_py() else column).cast(pa.float64())
+            blank, cells = pc.equal(column, ""), column if mark == "point" else pc.replace_substring(column, ",", ".")
+            return (pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells).cast(pa.float64())
         except pa.ArrowInvalid:
             pass  # only files with dressed-up numbers pay for the slow way
     cells = _undecorated(column)
@@ -140,6 +145,10 @@ def to_numbers(name: str, column: pa.ChunkedArray, mark: str) -> pa.ChunkedArray
 
 def is_text(column: pa.ChunkedArray) -> bool:
     return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+
+
+def _holds(column: pa.ChunkedArray, mark: bytes) -> bool:
+    return any(mark in bytes(chunk.buffers()[2] or b"") for chunk in column.chunks)
 
 
 def _undecorated(column: pa.ChunkedArray) -> pa.ChunkedArray:
