@@ -71,7 +71,7 @@ def test_alpha158_against_pandas():
 
 def test_the_library_leaves_out_what_the_data_lacks_and_says_so(capsys):
     assert len(api.values("alpha158", small_bars().drop(columns="amount")[:2000]).columns) == 2 + 157
-    assert "VWAP0 is left out" in capsys.readouterr().err
+    assert "leaves out VWAP0." in capsys.readouterr().err
 
 
 def test_an_alphagen_pool_is_converted_and_then_scores(cli):

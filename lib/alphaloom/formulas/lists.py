@@ -26,10 +26,10 @@ def named_formulas(texts: Iterable[str], dialect: str = "alphaloom", fields: Con
             continue
         library = LIBRARIES[text.lower()]()
         lacking = {field for formula in library.values() for field in formula.fields if fields and field not in fields}
-        usable = [(name, formula) for name, formula in library.items() if not formula.fields & lacking]
-        if lacking:
-            say(f"The data has no ${min(lacking)}, so {text} has {len(usable)} of its {len(library)} formulas.")
-        named += usable
+        left_out = [name for name, formula in library.items() if formula.fields & lacking]
+        if left_out:
+            say(f"The data has no ${min(lacking)}, so {text} leaves out {', '.join(left_out)}.")
+        named += [(name, formula) for name, formula in library.items() if name not in left_out]
     return named
 
 
