@@ -82,6 +82,10 @@ def test_a_peer_keeps_its_best_trial_and_refuses_a_damaged_folder(method, tmp_pa
     (tmp_path / method / "config.json").write_text(json.dumps(config | {"exprs": config["exprs"][1:]}))
     with pytest.raises(InputError, match="is damaged"):
         load_model(tmp_path)
+    del config["anchors"]
+    (tmp_path / method / "config.json").write_text(json.dumps(config))
+    with pytest.raises(InputError, match="lacks 'anchors'"):
+        load_model(tmp_path)
     if method == "lightgbm":
         fit.model.save(tmp_path / method)
         (tmp_path / method / "trees.txt").write_text((tmp_path / method / "trees.txt").read_text()[:9000])

@@ -31,7 +31,7 @@ class FormulaModel:
 
 
 def from_json(content: Mapping[str, Any]) -> tuple[tuple[Formula, ...], Anchors | None]:
-    return tuple(map(parse, content["exprs"])), Anchors.from_json(content.get("anchors"))
+    return tuple(map(parse, content["exprs"])), Anchors.from_json(content["anchors"])
 
 
 def anchors_for(formulas: Sequence[Formula], anchors: Anchors | None) -> Anchors | None:

@@ -13,9 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
-_DOUBLES, _FLOATS, _FLAGS, _PLACES = (
-    ir.VectorType(kind, WIDTH) for kind in (ir.DoubleType(), ir.FloatType(), ir.IntType(1), ir.IntType(64))
-)
+_DOUBLES, _FLOATS, _PLACES = (ir.VectorType(kind, WIDTH) for kind in (ir.DoubleType(), ir.FloatType(), ir.IntType(64)))
 _ALIGNMENT = ir.IntType(32)(4)
 Lanes = Any
 

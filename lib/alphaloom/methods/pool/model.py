@@ -62,7 +62,8 @@ class PoolModel(FormulaModel):
             )
         with reading(path, what):
             require_version(path, content["format_version"], POOL_VERSION)
-            (formulas, anchors), weights = from_json(content), tuple(map(float, content["weights"]))
+            formulas, anchors = from_json({"anchors": None} | content)  # a pool may leave them out
+            weights = tuple(map(float, content["weights"]))
             if not formulas or len(formulas) != len(weights) or not np.isfinite(weights).all():
                 raise ValueError("it needs at least one formula, and one finite weight for each")
             return cls(formulas, weights, content.get("data", "user"), anchors)
