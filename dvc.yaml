@@ -12,36 +12,29 @@ stages:
       - ${data.members}${or_none}
       - ${data.benchmark}${or_none}
       - ${data.sectors}${or_none}
+      - ${data.delistings}${or_none}
+      - ${data.corrections}${or_none}
       - stages/ingest.py
       - lib/alphaloom/project/workspace.py
       - lib/alphaloom/sources
       - lib/alphaloom/market
       - lib/alphaloom/params
       - lib/alphaloom/runtime
-    params:
-      - data.path
-      - data.members
-      - data.benchmark
-      - data.sectors
-      - data.encoding
-      - data.date_order
-      - data.decimal
-      - data.columns
-      - data.fields
-      - data.qlib_volume
-      - data.check_adjustment
+    params: [data]
     outs: [data/ingested, data/benchmark.parquet]
 
   validate:
     cmd: ${alphaloom} validate
     deps:
       - data/ingested
+      - ${data.suite}${or_none}
       - stages/validate.py
       - lib/alphaloom/project/workspace.py
       - lib/alphaloom/sources
       - lib/alphaloom/market
       - lib/alphaloom/params
       - lib/alphaloom/runtime
+    params: [data.suite]
     outs: [data/validated]
     metrics:
       - metrics/validate.json: {cache: false}

@@ -11,14 +11,22 @@ data:
   members: null          # symbol,start,end; null: every stock is a member
   benchmark: null        # date,close
   sectors: null          # symbol,sector
+  delistings: null       # symbol,date and optionally return: each stock's last day, and what its holders then got
+  corrections: null      # rows of the findings file whose action you have changed
+  suite: null            # your own Great Expectations suite, as JSON, for `validate` to run on the bars
   market: auto           # trading rules: cn | us | jp | none; auto: cn for A-share symbols, else none
   encoding: utf-8
   date_order: null       # dmy | mdy | ymd; needed only where the dates could be read two ways
-  decimal: null          # point | comma; likewise
+  date_format: null      # as in "%d%b%Y", for dates that aren't recognised
+  decimal: null          # point | comma; needed only where the numbers could be read two ways
   columns: {}            # headers that aren't recognised, as in {close: PX_LAST}; a list if there is no header
+  rows: {}               # keep only these rows of the bars, as in {SERIES: EQ}
+  stocks_only: true      # leave out the indices and funds that lie among the stocks
   fields: []             # more numeric columns for formulas and the search, as in [turnover_rate]
+  prices: auto           # auto | raw | adjusted: whether an adjusting column has yet to be applied to the prices
+  factor: auto           # auto | multiplier | divisor | event_multiplier | event_divisor: what adj_factor or split is
   qlib_volume: auto      # auto | raw | adjusted: how a Qlib store holds volume
-  check_adjustment: true # refuse prices that look unadjusted, or adjusted by subtraction
+  check_adjustment: true # judge the adjusted prices; false takes them as they come
   max_gigabytes: 16      # refuse bars that would need more memory
 
 split:                   # each ["first", "last"], quoted; null: 70%, 15% and 15% of the days

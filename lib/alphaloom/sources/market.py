@@ -7,17 +7,18 @@ from typing import Any, Self
 import pandas as pd
 import pyarrow.parquet
 
-from alphaloom.market.symbols import match_symbols
 from alphaloom.params import DataParams
-from alphaloom.runtime.errors import InputError
 from alphaloom.runtime.files import read_json, reading, replacing, write_json
 from alphaloom.sources.adjustment import adjust
-from alphaloom.sources.columns import BARS, MEMBERS, SECTORS
+from alphaloom.sources.columns import BARS
 from alphaloom.sources.demo import demo_bars
+from alphaloom.sources.instruments import only_stocks
+from alphaloom.sources.members import members_without_bars, read_members
+from alphaloom.sources.reference import read_reference
 from alphaloom.sources.tables import Source, read_table
 
 FORMAT_VERSION = 1
-_TABLES = ("bars", "members", "sectors", "suspensions")
+_TABLES = ("bars", "members", "suspensions")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,14 +27,14 @@ class Market:
 
     bars: pd.DataFrame
     members: pd.DataFrame | None = None
-    sectors: pd.DataFrame | None = None
+    reference: dict[str, pd.DataFrame] = field(default_factory=dict)
     raw_prices: bool = False
     synthetic: bool = False
     notes: list[str] = field(default_factory=list)
     suspensions: pd.DataFrame | None = None  # the date and symbol of rows that screening took out of `bars`
 
     def save(self, folder: Path) -> None:
-        tables = {name: getattr(self, name) for name in _TABLES if getattr(self, name) is not None}
+        tables = {name: getattr(self, name) for name in _TABLES if getattr(self, name) is not None} | self.reference
         about = {"raw_prices": self.raw_prices, "synthetic": self.synthetic, "notes": self.notes}
         with replacing(folder) as draft:
             write_json(draft / "market.json", {"format_version": FORMAT_VERSION, "tables": list(tables), **about})
@@ -46,6 +47,7 @@ class Market:
         about = read_json(folder / "market.json", what, FORMAT_VERSION)
         with reading(folder, what):
             tables: dict[str, Any] = {name: _read_parquet(folder / f"{name}.parquet") for name in about["tables"]}
+            tables["reference"] = {name: tables.pop(name) for name in about["tables"] if name not in _TABLES}
             return cls(raw_prices=about["raw_prices"], synthetic=about["synthetic"], notes=about["notes"], **tables)
 
 
@@ -56,14 +58,15 @@ def read_market(
     bars = data.path if bars is None else bars
     members = data.members if members is None else members
     data = data.model_copy(update={"members": members}) if isinstance(members, Path) else data  # not to be read as bars
-    spans = None if members is None else _read_members(members, data)
+    spans = None if members is None else read_members(members, data)
     wanted = list(spans["symbol"].cat.categories) if spans is not None and members_only else []
-    adjusted, raw_prices, notes = adjust(read_table(demo_bars() if bars is None else bars, BARS, data, wanted), data)
-    notes += [] if spans is None else _members_without_bars(spans, adjusted)
-    sectors = None if data.sectors is None else read_table(data.sectors, SECTORS, data)
+    table, left_out = only_stocks(read_table(demo_bars() if bars is None else bars, BARS, data, wanted), data)
+    adjusted, raw_prices, notes = adjust(table, data)
+    notes += left_out
+    notes += [] if spans is None else members_without_bars(spans, adjusted)
     if bars is None:
         notes.insert(0, "This is the synthetic demo market. Set data.path to use your own bars.")
-    return Market(adjusted, spans, sectors, raw_prices, bars is None, notes)
+    return Market(adjusted, spans, read_reference(data), raw_prices, bars is None, notes)
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:
@@ -72,27 +75,3 @@ def _read_parquet(path: Path) -> pd.DataFrame:
     columns = {name: file.read([name]).to_pandas()[name] for name in file.schema_arrow.names}
     pyarrow.default_memory_pool().release_unused()
     return pd.DataFrame(columns, copy=False)
-
-
-def _read_members(source: Source, data: DataParams) -> pd.DataFrame:
-    spans = read_table(source, MEMBERS, data)
-    backwards = spans[spans["end"] < spans["start"]]
-    if len(backwards):
-        span = backwards.iloc[0]
-        raise InputError(
-            f"the membership of {span['symbol']} has its end, {span['end']:%Y-%m-%d}, "
-            f"before its start, {span['start']:%Y-%m-%d}"
-        )
-    return spans
-
-
-def _members_without_bars(spans: pd.DataFrame, bars: pd.DataFrame) -> list[str]:
-    listed, known = spans["symbol"].cat.categories, bars["symbol"].cat.categories
-    unmatched = listed[match_symbols(listed, list(known)) < 0]
-    if len(unmatched) == len(listed):
-        raise InputError(f"no member has bars: members are spelt like {listed[0]}, and the bars like {known[0]}")
-    note = (
-        f"{len(unmatched)} of {len(listed)} members have no bars ({', '.join(unmatched[:3])}). "
-        "If they were delisted, results are flattered by survivorship."
-    )
-    return [note] * bool(len(unmatched))

@@ -1,7 +1,6 @@
 """From screened long bars to the panel and its labels."""
 
 from datetime import date
-from operator import call
 
 import numpy as np
 import pandas as pd
@@ -11,35 +10,14 @@ from alphaloom.market.levels import Anchors
 from alphaloom.market.panel import FIELD_POWERS, Dates
 from alphaloom.market.splits import resolve_split
 from alphaloom.market.symbols import match_symbols
-from alphaloom.params import DataParams, LabelParams, SplitParams
-from alphaloom.runtime.compiled import Flags, Floats, start_numba
-from alphaloom.runtime.console import say
+from alphaloom.params import LabelParams, SplitParams
+from alphaloom.runtime.compiled import Flags, Floats
 from alphaloom.runtime.errors import InputError
-from alphaloom.runtime.threads import parallel_map
 from alphaloom.sources.columns import FIELD_PREFIX, LIMITS
-from alphaloom.sources.market import Market, read_market
+from alphaloom.sources.market import Market
 from alphaloom.sources.rows import calendar_positions, day_numbers, starts_stock, stock_codes
-from alphaloom.sources.screening import Screening
-from alphaloom.sources.tables import Source
 
 MAX_CELLS = 100_000_000
-
-
-def load_market(
-    data: DataParams, bars: Source | None = None, members: Source | None = None, members_only: bool = False
-) -> Market:
-    """What `ingest` and `validate` would make of these bars, without a project."""
-    screening = Screening(read_market(data, bars, members, members_only))
-    screening.verdict()
-    for note in (*screening.market.notes, *screening.findings()):
-        say(note)
-    return screening.cleaned()
-
-
-def load_panel(data: DataParams, bars: Source | None = None, members: Source | None = None) -> Panel:
-    """Numba takes a moment to start, which it does on another thread meanwhile."""
-    jobs = [lambda: build_panel(load_market(data, bars, members, members_only=True)), start_numba]
-    return parallel_map(call, jobs)[0]
 
 
 def build_dataset(market: Market, split: SplitParams, label: LabelParams) -> Dataset:
@@ -92,7 +70,7 @@ def build_panel(market: Market) -> Panel:
         quotes=quotes,
         raw_prices=market.raw_prices,
         synthetic=market.synthetic,
-        sectors={} if market.sectors is None else _sectors(market.sectors, symbols),
+        sectors=_sectors(market.reference["sectors"], symbols) if "sectors" in market.reference else {},
     )
 
 

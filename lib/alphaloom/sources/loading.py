@@ -1,0 +1,30 @@
+"""From files to a checked market or panel in one call, with no project."""
+
+from operator import call
+
+from alphaloom.market import Panel
+from alphaloom.params import DataParams
+from alphaloom.runtime.compiled import start_numba
+from alphaloom.runtime.console import say
+from alphaloom.runtime.threads import parallel_map
+from alphaloom.sources.market import Market, read_market
+from alphaloom.sources.pivot import build_panel
+from alphaloom.sources.screening import Screening
+from alphaloom.sources.tables import Source
+
+
+def load_market(
+    data: DataParams, bars: Source | None = None, members: Source | None = None, members_only: bool = False
+) -> Market:
+    """What `ingest` and `validate` would make of these bars, without a project."""
+    screening = Screening(read_market(data, bars, members, members_only))
+    screening.verdict()
+    for note in (*screening.market.notes, *screening.findings()):
+        say(note)
+    return screening.cleaned()
+
+
+def load_panel(data: DataParams, bars: Source | None = None, members: Source | None = None) -> Panel:
+    """Numba takes a moment to start, which it does on another thread meanwhile."""
+    jobs = [lambda: build_panel(load_market(data, bars, members, members_only=True)), start_numba]
+    return parallel_map(call, jobs)[0]
