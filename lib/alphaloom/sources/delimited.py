@@ -33,7 +33,8 @@ def read_delimited(text: str, layout: Layout) -> pa.Table:
         return wide
 
     at, headers, separator = _find_header(lines, layout)
-    if not layout.recognise(headers) and (order := _TDX_ORDER if _TDX_FOOTER in text[-50:] else layout.order):
+    order = _TDX_ORDER if _TDX_FOOTER in text[-50:] else layout.order
+    if order and len(layout.recognise(headers)) < 2:  # one may be a ticker, such as LOW or C
         at, headers = -1, list(order)
     found = find_columns(headers, layout)
     # TDX puts tabs in its header and commas in its rows.

@@ -29,7 +29,7 @@ def files_of(source: Path, layout: Layout, options: DataParams) -> list[Path]:
         return [source]
     if qlib.is_store(source):
         return qlib.stocks_of(source)
-    others = {path.resolve() for path in (options.members, options.benchmark, options.sectors) if path}
+    others = {path.resolve() for path in options.files.values()}
     paths = [
         path
         for path in sorted(source.rglob("*"))

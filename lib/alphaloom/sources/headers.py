@@ -27,6 +27,8 @@ def find_columns(headers: Sequence[str], layout: Layout) -> dict[str, int]:
 
 def unstacked(wide: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     """From yfinance's shape, with dates down the side and a row each of fields and tickers on top, to a long table."""
-    tickers = min((0, 1), key=lambda level: len(layout.recognise(map(str, wide.columns.unique(level)))))
+    labels = [[str(label) for label in wide.columns.unique(level)] for level in (0, 1)]
+    # By share, since some tickers are headers too: LOW, OPEN, C.
+    tickers = min((0, 1), key=lambda level: len(layout.recognise(labels[level])) / len(labels[level]))
     parts = {str(symbol): wide.xs(symbol, axis=1, level=tickers) for symbol in wide.columns.unique(tickers)}
     return pd.concat(parts, names=["symbol", "date"]).dropna(how="all").reset_index()

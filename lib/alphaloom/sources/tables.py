@@ -19,12 +19,11 @@ from alphaloom.runtime.errors import InputError, first_line
 from alphaloom.runtime.threads import parallel_map
 from alphaloom.sources import folders, formats
 from alphaloom.sources.cells import CellError, decimal_mark, is_text, to_dates, to_numbers, to_text
-from alphaloom.sources.columns import ADJUSTERS, DATE_COLUMNS, SPLIT_VOLUME, TEXT_COLUMNS, Layout
+from alphaloom.sources.columns import CORPORATE_ACTIONS, DATE_COLUMNS, SPLIT_VOLUME, TEXT_COLUMNS, Layout
 
 Source: TypeAlias = Path | pd.DataFrame
 
-_MAY_BE_EMPTY = ("end", "sector")
-_NEED_FLOAT64 = ("adj_factor", "adj_close")
+_NEED_FLOAT64 = ("adj_factor", "adj_close", *CORPORATE_ACTIONS)
 _FILES_AT_ONCE = 100
 _ENOUGH_FOR_A_CALENDAR = 100
 
@@ -39,7 +38,7 @@ def read_table(source: Source, layout: Layout, options: DataParams, wanted: Sequ
         name = f"the {layout.what} table"
         with _blaming(name, options):
             return _finished(
-                [_prepared(formats.from_frame(source, layout), None, layout, options)], [name], options, wanted
+                [_prepared(formats.from_frame(source, layout), None, layout, options)], [name], layout, options, wanted
             )
 
     with _blaming(source, options):
@@ -52,7 +51,7 @@ def read_table(source: Source, layout: Layout, options: DataParams, wanted: Sequ
                     partial(_read_file, source, layout, options), paths[start : start + _FILES_AT_ONCE]
                 )
                 show(len(tables), "")
-        return _finished(tables, [str(path) for path in paths], options, wanted)
+        return _finished(tables, [str(path) for path in paths], layout, options, wanted)
 
 
 @contextmanager
@@ -109,15 +108,12 @@ def _without_empty_rows(table: pa.Table) -> pa.Table:
     return table.filter(pc.invert(empty))
 
 
-def _finished(tables: list[pa.Table], names: list[str], options: DataParams, wanted: Sequence[str]) -> pd.DataFrame:
+def _finished(
+    tables: list[pa.Table], names: list[str], layout: Layout, options: DataParams, wanted: Sequence[str]
+) -> pd.DataFrame:
     """Empties `tables`, so that the memory of each column is freed as it is converted."""
-    filled = [(name, table.column_names) for name, table in zip(names, tables, strict=True) if table.num_rows]
-    if not filled:
+    if not any(table.num_rows for table in tables):
         raise CellError("it has no rows")
-    for column in ADJUSTERS:
-        example = {column in present: name for name, present in filled}
-        if len(example) > 1:
-            raise CellError(f"{example[True]} has a {column} column and {example[False]} has none; adjust all alike")
     ends = np.cumsum([table.num_rows for table in tables])
     table = pa.concat_tables([table for table in tables if table.num_rows], promote_options="default")
     tables.clear()
@@ -126,7 +122,7 @@ def _finished(tables: list[pa.Table], names: list[str], options: DataParams, wan
         columns: dict[str, Any] = {key: to_text(table[key]) for key in table.column_names if key in TEXT_COLUMNS}
         columns |= to_dates({key: table[key] for key in table.column_names if key in DATE_COLUMNS}, options.date_order)
         for key, values in columns.items():
-            if key not in _MAY_BE_EMPTY and (blank := pd.isna(values)).any():
+            if key not in layout.may_be_empty and (blank := pd.isna(values)).any():
                 raise CellError(f"the {key} is missing", int(blank.argmax()))
     except CellError as error:
         if error.row is None:
