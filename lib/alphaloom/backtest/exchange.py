@@ -3,7 +3,7 @@
 import numpy as np
 
 from alphaloom.market import Panel, a_shares
-from alphaloom.market.symbols import a_share_code
+from alphaloom.market.symbols import market_of
 from alphaloom.params import BacktestParams
 from alphaloom.runtime.compiled import Flags, Floats
 
@@ -16,19 +16,11 @@ _FLOAT32_ROUNDING = 1e-6
 _NO_CAP = 1e30
 
 
-def resolve_market(market: str, panel: Panel) -> str:
-    if market != "auto":
-        return market
-    # Korean symbols have six digits too, but their prices are whole numbers.
-    coded = np.mean([a_share_code(symbol) is not None for symbol in panel.symbols]) > 0.5
-    return "cn" if coded and np.nanmedian(panel.quotes["close"][-1]) < 1000 else "none"
-
-
 class Exchange:
     """`notes` name each rule that the data could support only in part."""
 
     def __init__(self, panel: Panel, days: slice, market: str, params: BacktestParams) -> None:
-        self.market, self.dates, self.symbols = resolve_market(market, panel), panel.dates[days], panel.symbols
+        self.market, self.dates, self.symbols = market_of(panel.symbols, market), panel.dates[days], panel.symbols
         self.notes: list[str] = []
         self.days_per_year = self._days_per_year(panel)
         self.traded, self.universe = panel.traded[days], panel.universe[days]

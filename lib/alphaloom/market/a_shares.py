@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from alphaloom.market.panel import Dates
-from alphaloom.market.symbols import a_share_code, board
+from alphaloom.market.symbols import a_share_code, board, under_chinese_rules
 from alphaloom.runtime.compiled import Flags, Floats, Integers
 
 _NEVER, _ALWAYS = "9999-01-01", "1900-01-01"
@@ -15,12 +15,16 @@ _LIMITS = {
     "chinext": [(_ALWAYS, 10, 5), ("2020-08-24", 20, 20)],
     "star": [(_ALWAYS, 20, 20)],
     "beijing": [(_ALWAYS, 30, 30)],
+    "fund": [(_ALWAYS, 10, 10)],
+    "star_fund": [(_ALWAYS, 20, 20)],
 }
+FUND_BOARDS = ("fund", "star_fund")
 # A stock that lists from this date has no limit on its first days.
-_FREE_START = {"main": "2023-04-10", "chinext": "2020-08-24", "star": _ALWAYS, "beijing": _NEVER}
+_FREE_START = {"main": "2023-04-10", "chinext": "2020-08-24", "star": _ALWAYS}
 FREE_DAYS = 5
 # The least that can be bought, and the step above it.
-_LOTS = {"main": (100, 100), "chinext": (100, 100), "star": (200, 1), "beijing": (100, 1)}
+_LOTS = {"star": (200, 1), "beijing": (100, 1)}
+_USUAL_LOT = (100, 100)
 # From this date: the buyer's rate and the seller's.
 _STAMP_DUTY = [
     (_ALWAYS, 0.002, 0.002),
@@ -34,7 +38,7 @@ _STAMP_DUTY = [
 
 def lots(symbols: Sequence[str]) -> Floats:
     """Two rows: each stock's smallest purchase, and its step."""
-    return np.array([_LOTS[board(symbol)] for symbol in symbols], float).T
+    return np.array([_LOTS.get(board(symbol), _USUAL_LOT) for symbol in symbols], float).T
 
 
 def stamp_duty(dates: Dates) -> Floats:
@@ -54,14 +58,19 @@ def limit_percent(symbols: Sequence[str], dates: Dates, is_st: Flags) -> Floats:
     return percent
 
 
-def widest_limits(symbols: Sequence[str]) -> Floats:
-    """The widest daily limit that each stock's board has had, as a share of its price; infinite outside China."""
+def widest_limits(symbols: Sequence[str], setting: str = "auto") -> Floats:
+    """The widest daily limit that each stock's board has had, as a share of its price; infinite outside China.
+
+    `setting` is `data.market`.
+    """
     widest = {name: max(usual for _, usual, _ in periods) / 100 for name, periods in _LIMITS.items()}
-    return np.array([widest[board(symbol)] if a_share_code(symbol) else np.inf for symbol in symbols], np.float32)
+    widest["fund"] = widest["star_fund"]  # a fund's code doesn't show whether it tracks ChiNext
+    limits = [widest[board(symbol)] if a_share_code(symbol) else np.inf for symbol in symbols]
+    return np.where(under_chinese_rules(symbols, setting), limits, np.inf).astype(np.float32)
 
 
 def starts_without_limit(symbols: Sequence[str], listed: Dates) -> Flags:
-    return listed >= np.array([_FREE_START[board(symbol)] for symbol in symbols], "datetime64[D]")
+    return listed >= np.array([_FREE_START.get(board(symbol), _NEVER) for symbol in symbols], "datetime64[D]")
 
 
 def limit_cents(reference_cents: Floats | Integers, percent: Floats) -> Floats:
