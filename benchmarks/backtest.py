@@ -66,7 +66,7 @@ def qlibs_plan(exchange: Exchange, scores: Floats, our_rules: Collection[str]) -
 
 
 def run_theirs(panel: Panel, signal: Signal, days: slice) -> tuple[Floats, float]:
-    whole = Exchange(panel, slice(0, len(panel.dates)), "cn", PARAMS)
+    whole = Exchange(panel, slice(0, len(panel.dates)), PARAMS)
     close = panel.fields["close"]
     fields = {"close": close, "factor": close / whole.price, "volume": panel.fields["volume"], "change": close * 0}
     fee = {"open_cost": 0.0015, "close_cost": 0.0015, "min_cost": 5, "deal_price": "close"}
@@ -93,7 +93,7 @@ def main(first: str = "2024-07-01", last: str = "2025-06-30") -> None:
 
     scores, runs = signal.grid(panel, days), {}
     for count, rule in enumerate(["Qlib's own rules", *RULES[:-1]]):
-        exchange = (Exchange if count else GenerousExchange)(panel, days, "cn", PARAMS)
+        exchange = (Exchange if count else GenerousExchange)(panel, days, PARAMS)
         if count < 2:
             exchange.least = exchange.step = np.full(len(panel.symbols), 100.0)
         runs[rule] = qlibs_plan(exchange, scores, RULES[:count])

@@ -6,15 +6,16 @@ import pytest
 
 from alphaloom import api
 from alphaloom.backtest.figures import performance, returns_of
-from alphaloom.market.a_shares import limit_cents
+from alphaloom.market.a_shares import limit_ticks
 from alphaloom.runtime.errors import InputError
 from tests.builders import bars_of
 
 MAIN, CHINEXT, STAR, BEIJING = "SH600000", "SZ300001", "SH688001", "BJ920001"
+FUND = "510300.SH"
 FREE = {"cost_bps": 0, "min_fee": 0, "stamp_duty": False, "borrow_bps": 0}
 
 
-def run(closes, scores, start="2023-03-01", members=None, columns=None, **settings):
+def run(closes, scores, start="2023-03-01", members=None, columns=None, data=None, **settings):
     """`scores` has a dict for each day; the last one is repeated."""
     days = max(map(len, closes.values()))
     bars = bars_of(closes | {"SH601999": [1] * days}, start, **{"adj_factor": 1.0} | (columns or {}))
@@ -25,8 +26,10 @@ def run(closes, scores, start="2023-03-01", members=None, columns=None, **settin
         for item in day.items()
     ]
     signal = pd.DataFrame(rows, columns=["date", "symbol", "score"])
-    settings = {"market": "none", "top_k": 1, "rebalance": 1, "capital": 1e4} | FREE | settings
-    return api.backtest(signal, api.load_bars(bars, members), **settings)
+    if settings.get("strategy", "top_k") == "top_k":
+        settings = {"top_k": 1} | settings
+    settings = {"market": "none", "rebalance": 1, "capital": 1e4} | FREE | settings
+    return api.backtest(signal, api.load_bars(bars, members, **data or {}), **settings)
 
 
 def held(result, day=-1):
@@ -44,6 +47,11 @@ def held(result, day=-1):
         (CHINEXT, "2020-08-21", [10, 12], {}, False),
         (STAR, "2023-03-01", [10, 12], {}, False),
         (BEIJING, "2023-03-01", [10, 12], {}, True),
+        (BEIJING, "2025-10-14", [17.09, 22.21], {}, False),
+        (BEIJING, "2025-10-14", [17.09, 22.20], {}, True),
+        (FUND, "2023-03-01", [1.234, 1.357], {}, False),
+        (FUND, "2023-03-01", [1.234, 1.356], {}, True),
+        ("SZ159915", "2023-03-01", [1, 1.15], {}, True),  # a fund with ChiNext's limit
         (MAIN, "2023-03-01", [10, 10.5], {"is_st": 1}, False),
         (MAIN, "2026-07-06", [10, 10.5], {"is_st": 1}, True),
         (MAIN, "2023-03-01", [5.35, 5.88], {}, True),  # B2
@@ -55,7 +63,7 @@ def held(result, day=-1):
     ],
 )
 def test_price_limits_on_a_purchase(symbol, start, closes, columns, fills):
-    result = run({symbol: closes}, [{symbol: 1}], start, columns=columns, market="cn")
+    result = run({symbol: closes}, [{symbol: 1}], start, columns=columns, data={"stocks_only": False}, market="cn")
     assert bool(held(result)) == fills
     assert result.metrics["blocked"]["limit_up"] == (not fills)
 
@@ -66,7 +74,8 @@ def test_limit_flags_block_too():
 
 
 def test_limits_are_rounded_half_up_in_cents():  # B2
-    assert limit_cents(535, np.array([10, -10])).tolist() == [589, 482]
+    assert limit_ticks(535, np.array([10, -10])).tolist() == [589, 482]
+    assert limit_ticks(1709, np.array([30, -30]), inward=True).tolist() == [2221, 1197]
 
 
 def test_a_new_listing_has_no_limit_for_five_days():

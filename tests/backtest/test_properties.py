@@ -21,31 +21,33 @@ def moved(price, percent):
     return float((Decimal(str(price)) * (100 + percent) / 100).quantize(Decimal("0.01"), ROUND_HALF_UP))
 
 
-def random_market(seed):
+def random_market(seed, strategy):
     rng, closes, volumes = np.random.default_rng(seed), {}, {}
     for symbol, limit in LIMITS.items():
         volumes[symbol] = np.append(1e6, rng.choice([0, 3000, 1e6], DAYS - 1, p=[0.1, 0.2, 0.7]))
+        if symbol == "SH600001":
+            volumes[symbol][10:31] = 0  # these rows are left out
         closes[symbol] = [round(rng.uniform(3, 60), 2)]
         for volume in volumes[symbol][1:]:
             closes[symbol].append(moved(closes[symbol][-1], int(rng.choice([-limit, -2, 0, 3, limit])) * bool(volume)))
     bars = bars_of(closes, "2023-08-01", volume=volumes, adj_factor=1.0)
     bars = bars[(bars["symbol"] != "SH600000") | (bars["date"] < "2023-08-20")]
+    bars = bars[(bars["symbol"] != "SH600001") | ~bars["date"].between("2023-08-15", "2023-09-12")]
     members = pd.DataFrame({"symbol": list(LIMITS), "start": "2023-01-01", "end": [None] * 10 + ["2023-08-25"] * 2})
     signal = bars[["date", "symbol"]].assign(
         **{name: rng.normal(size=len(bars)) for name in ("score", "alpha_1", "alpha_2")}
     )
     settings = {
-        "top_k": 4,
-        "drop": 2,
         "rebalance": int(rng.integers(1, 4)),
         "capital": rng.choice([3e4, 1e6]),
         "slippage_bps": 5,
     }
+    settings |= {"top_k": {"top_k": 4, "drop": 2}, "sleeves": {"top_k": 4}}.get(strategy, {})
     return bars, members, signal, settings
 
 
 def test_cash_plus_holdings_is_the_value_and_no_order_fills_against_a_rule(strategy, seed):
-    bars, members, signal, settings = random_market(seed)
+    bars, members, signal, settings = random_market(seed, strategy)
     result = api.backtest(signal, api.load_bars(bars, members), strategy=strategy, **settings)
     daily, trades = result.daily.set_index("date"), result.trades.astype({"symbol": str})
     closes = bars.pivot(index="date", columns="symbol", values="close").ffill()
@@ -77,7 +79,7 @@ def test_cash_plus_holdings_is_the_value_and_no_order_fills_against_a_rule(strat
 
 
 def test_later_bars_and_scores_change_no_earlier_value(strategy, seed):
-    bars, members, signal, settings = random_market(seed)
+    bars, members, signal, settings = random_market(seed, strategy)
     whole, early = (
         api.backtest(
             signal[signal["date"] < end],

@@ -34,7 +34,7 @@ class Account:
         self.exchange, self.cash, self.day = exchange, capital, 0
         self.shares = np.zeros(len(exchange.symbols))
         self._factor = np.ones(len(exchange.symbols))  # as it was when each holding was last scaled
-        self.fills: list[tuple[int, Integers, Floats, Floats, bool]] = []  # day, stocks, shares, costs, settled
+        self.fills: list[tuple[int, Integers, Floats, Floats, Floats, bool]] = []
         self.blocked: list[tuple[int, Integers, int, int]] = []  # day, stocks, side, reason
         self.borrow_costs = np.zeros(len(exchange.dates))
 
@@ -84,22 +84,22 @@ class Account:
         if not len(stocks):
             return
         amounts = shares * self.exchange.price[self.day, stocks]
-        needed = amounts + self._costs(amounts)
+        needed = amounts + self._costs(stocks, amounts)
         if needed.sum() > self.cash:
             shares = self._affordable(stocks, needed * (self.cash / needed.sum())).clip(max=shares)
         self._fill(stocks, self._sized(stocks, shares, 1))
 
     def _affordable(self, stocks: Integers, budget: Floats | float) -> Floats:
         exchange = self.exchange
-        markup = 1 + exchange.slippage + exchange.duty[0, self.day]
-        amount = np.minimum(budget / (markup + exchange.commission), (budget - exchange.min_fee) / markup)
+        markup = 1 + exchange.slippage + exchange.duty[0, self.day] * exchange.pays_duty[stocks]
+        amount = np.minimum(budget / (markup + exchange.commission), (budget - exchange.min_fee[stocks]) / markup)
         return np.maximum(amount, 0) / exchange.price[self.day, stocks]
 
-    def _costs(self, amounts: Floats) -> Floats:
+    def _costs(self, stocks: Integers, amounts: Floats) -> Floats:
         """Of trades whose amounts are positive for purchases."""
         exchange, size = self.exchange, np.abs(amounts)
-        duty = np.where(amounts > 0, *exchange.duty[:, self.day])
-        return np.maximum(size * exchange.commission, exchange.min_fee) + size * (exchange.slippage + duty)
+        duty = np.where(amounts > 0, *exchange.duty[:, self.day]) * exchange.pays_duty[stocks]
+        return np.maximum(size * exchange.commission, exchange.min_fee[stocks]) + size * (exchange.slippage + duty)
 
     def _allowed(self, stocks: Integers, side: int) -> Integers:
         exchange = self.exchange
@@ -125,7 +125,7 @@ class Account:
         sized = np.where(closes, shares, self.exchange.whole_lots(stocks, np.minimum(shares, cap)))
         if side < 0:  # a sale that doesn't cover its own fee would overdraw the account
             amounts = sized * self.exchange.price[self.day, stocks]
-            sized[(self._costs(-amounts) > amounts) & (self.cash < self.exchange.min_fee * len(stocks))] = 0
+            sized[(self._costs(stocks, -amounts) > amounts) & (self.cash < self.exchange.min_fee[stocks].sum())] = 0
         self._block(stocks, shares > cap, side, "volume_cap")
         self._block(stocks, (sized == 0) & (shares <= cap) & (self.shares[stocks] == 0), side, "below_one_lot")
         return sized
@@ -138,9 +138,10 @@ class Account:
         stocks, shares = stocks[shares != 0], shares[shares != 0]
         if not len(stocks):
             return
-        amounts = shares * self.exchange.price[self.day, stocks]
-        costs = np.zeros(len(stocks)) if settled else self._costs(amounts)
+        price = self.exchange.price[self.day, stocks] * self.exchange.recovery[self.day, stocks]
+        amounts = shares * price
+        costs = np.zeros(len(stocks)) if settled else self._costs(stocks, amounts)
         self.cash -= float(amounts.sum() + costs.sum())
         self.shares[stocks] += shares
         self._factor[stocks] = self.exchange.factor[self.day, stocks]
-        self.fills.append((self.day, stocks, shares, costs, settled))
+        self.fills.append((self.day, stocks, shares, price, costs, settled))

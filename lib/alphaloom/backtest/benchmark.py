@@ -7,25 +7,31 @@ from alphaloom.backtest.exchange import Exchange
 from alphaloom.runtime.compiled import Floats
 from alphaloom.runtime.errors import InputError
 
-_STALE_DAYS = np.timedelta64(14, "D")
+# An index may lack a few days, such as another exchange's holidays.
+_FEW_DAYS, _FEW_SHARE = 3, 0.15
 
 
 def equal_weighted(exchange: Exchange, member: np.ndarray) -> Floats:
     """The mean return of the previous day's members, a suspended one counting 0 until it trades again."""
     adjusted = exchange.price * exchange.factor
-    returns = adjusted[1:] / adjusted[:-1] - 1
-    counted = member[:-1] & ~exchange.delisted[1:] & ~np.isnan(returns)
+    returns = adjusted[1:] * exchange.recovery[1:] / adjusted[:-1] - 1
+    counted = member[:-1] & ~exchange.delisted[:-1] & ~np.isnan(returns)
     return returns.sum(axis=1, where=counted) / counted.sum(axis=1).clip(1)
 
 
 def index_returns(closes: pd.DataFrame, exchange: Exchange) -> Floats:
+    """The index's return since its previous close, for each day but the first; NaN on a day that it lacks."""
     known, dates = closes["date"].to_numpy().astype("datetime64[D]"), exchange.dates
-    latest = np.searchsorted(known, dates, side="right") - 1
-    uncovered = (latest < 0) | (dates - known[latest] > _STALE_DAYS)
-    if uncovered.any():
+    covered = np.isin(dates, known)
+    unreached = (dates < known[0]) | (dates > known[-1])
+    too_sparse = (~covered).sum() > max(_FEW_DAYS, _FEW_SHARE * len(dates)) or covered.sum() < 2
+    if unreached[0] or unreached.sum() > _FEW_DAYS or too_sparse:
         raise InputError(
-            f"the benchmark has no close for {dates[uncovered][0]}: it runs from {known[0]} to {known[-1]}, and the "
-            f"backtest from {dates[0]} to {dates[-1]}. Extend it, or unset data.benchmark"
+            f"the benchmark has no close for {dates[unreached if unreached.any() else ~covered][0]}, and lacks "
+            f"{(~covered).sum():,} of the backtest's {len(dates):,} days: it runs from {known[0]} to {known[-1]}, and "
+            f"the backtest from {dates[0]} to {dates[-1]}. Give a close for each day, or unset data.benchmark"
         )
-    levels = closes["close"].to_numpy(np.float64)[latest]
-    return levels[1:] / levels[:-1] - 1
+    levels = closes["close"].to_numpy(np.float64)[np.searchsorted(known, dates[covered])]
+    returns = np.full(len(dates), np.nan)
+    returns[np.flatnonzero(covered)[1:]] = levels[1:] / levels[:-1] - 1
+    return returns[1:]

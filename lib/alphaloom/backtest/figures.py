@@ -14,6 +14,13 @@ def returns_of(values: Floats) -> Floats:
     return np.divide(np.diff(values), values[:-1], out=np.zeros(len(alive)), where=alive).clip(-1)
 
 
+def excess_returns(returns: Floats, benchmark: Floats) -> Floats:
+    """Over the spans from one of the benchmark's closes to the next. It is NaN on a day that it lacks."""
+    ends = np.flatnonzero(~np.isnan(benchmark))
+    starts = np.append(0, ends[:-1] + 1)
+    return np.multiply.reduceat(1 + returns[: ends[-1] + 1], starts) - 1 - benchmark[ends]
+
+
 def performance(returns: Floats, benchmark: Floats, days_per_year: int) -> dict[str, float]:
     yearly = {"annualization": days_per_year}
     with np.errstate(all="ignore"):
@@ -25,7 +32,7 @@ def performance(returns: Floats, benchmark: Floats, days_per_year: int) -> dict[
             "sortino": empyrical.sortino_ratio(returns, **yearly),
             "calmar": empyrical.calmar_ratio(returns, **yearly),
             "max_drawdown": empyrical.max_drawdown(returns),
-            "information_ratio": empyrical.sharpe_ratio(returns - benchmark, **yearly),
+            "information_ratio": empyrical.sharpe_ratio(excess_returns(returns, benchmark), **yearly),
         }
     return {name: float(value) for name, value in figures.items()}
 

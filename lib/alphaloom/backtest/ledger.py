@@ -38,8 +38,8 @@ def holdings_table(ledgers: Sequence[Ledger], exchange: Exchange, values: Floats
 
 
 def trades_table(ledgers: Sequence[Ledger], exchange: Exchange) -> pd.DataFrame:
-    day, stock, shares, cost, settled = _stacked([fill for ledger in ledgers for fill in ledger.account.fills], 5)
-    price = exchange.price[day, stock]
+    fills = [fill for ledger in ledgers for fill in ledger.account.fills]
+    day, stock, shares, price, cost, settled = _stacked(fills, 6)
     return _table(
         exchange,
         day,

@@ -1,6 +1,6 @@
 """A whole backtest: a score dated t is traded at the close of the first rebalance after t."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 from alphaloom.backtest.account import Wish
 from alphaloom.backtest.benchmark import equal_weighted, index_returns
 from alphaloom.backtest.exchange import Exchange
-from alphaloom.backtest.figures import deflated_sharpe, performance, returns_of
+from alphaloom.backtest.figures import deflated_sharpe, excess_returns, performance, returns_of
 from alphaloom.backtest.ledger import Ledger, blocked_table, holdings_table, trades_table
 from alphaloom.backtest.schedule import rebalance_days, score_days
 from alphaloom.backtest.strategies import STRATEGIES
@@ -50,9 +50,11 @@ def run_backtest(
     window: tuple[Any, Any] | None = None,
 ) -> Backtest:
     """It covers `params.period`, or else `window`, or else the signal's own dates."""
+    if market not in ("auto", panel.rules):
+        panel = replace(panel, rules=market)
     placement = signal.place(panel)
     days = _days(placement.row, panel, params, params.period or window)
-    exchange = Exchange(panel, days, market, params)
+    exchange = Exchange(panel, days, params)
     columns = signal.alphas if params.strategy == "sleeves" and signal.alphas else ["score"]
     scores = np.stack([placement.grid(signal.frame[column], days) for column in columns], axis=1)
     has_scores = ~np.isnan(scores).all(axis=1)
@@ -78,7 +80,7 @@ def run_backtest(
         "basis": "net of costs",
         **_figures(daily, ledgers, index, exchange.days_per_year, params.trials or 1),
         "benchmark": {"kind": "equal-weighted universe" if benchmark is None else "index"}
-        | performance(index, index, exchange.days_per_year),
+        | performance(np.nan_to_num(index), index, exchange.days_per_year),
         "trades": len(trades),
         "blocked_orders": len(blocked),
         "blocked": blocked["reason"].value_counts(sort=False).to_dict(),
@@ -96,6 +98,8 @@ def run_backtest(
     ]
     if params.strategy != "long_short" and params.stocks >= (most := exchange.universe.sum(axis=1).max()):
         notes.append(f"backtest.top_k is {params.stocks} of only {most} stocks, so the scores pick nothing: lower it.")
+    if missing := np.isnan(index).sum():
+        notes.append(f"The benchmark has no return for {missing:,} of the days, so it is compared on the others.")
     if params.strategy == "long_short" and exchange.market == "cn":
         notes.append("Every stock is taken to be borrowable, which few A-shares are.")
     holdings = holdings_table(ledgers, exchange, daily["value"].to_numpy())
@@ -148,7 +152,7 @@ def _figures(
         **performance(net, index, days_per_year),
         "trials": trials,
         "deflated_sharpe": deflated_sharpe(net, trials),
-        "deflated_information_ratio": deflated_sharpe(net - index, trials),
+        "deflated_information_ratio": deflated_sharpe(excess_returns(net, index), trials),
         "gross": performance(gross, index, days_per_year),
         "annual_turnover": daily["turnover"].sum() / len(net) * days_per_year,
         "annual_cost": (gross - net).mean() * days_per_year,

@@ -47,14 +47,14 @@ def stamp_duty(dates: Dates) -> Floats:
     return np.array([row[1:] for row in _STAMP_DUTY])[np.searchsorted(starts, dates, side="right") - 1].T
 
 
-def limit_percent(symbols: Sequence[str], dates: Dates, is_st: Flags) -> Floats:
-    """Days x stocks; NaN before there were limits."""
-    boards = np.array([board(symbol) for symbol in symbols])
-    percent = np.full(is_st.shape, np.nan)
+def limit_percent(boards: np.ndarray, stock: Integers, dates: Dates, is_st: Flags) -> Floats:
+    """The limit of each bar, from its stock's place in `boards`, its date and its ST flag; NaN before any limits."""
+    percent = np.full(len(stock), np.nan)
     for name, periods in _LIMITS.items():
+        on_board = (boards == name)[stock]
         for start, usual, special in periods:
-            applies = (dates >= np.datetime64(start))[:, None] & (boards == name)
-            np.copyto(percent, np.where(is_st, special, usual), where=applies)
+            applies = on_board & (dates >= np.datetime64(start))
+            percent[applies] = np.where(is_st[applies], special, usual)
     return percent
 
 
@@ -73,6 +73,10 @@ def starts_without_limit(symbols: Sequence[str], listed: Dates) -> Flags:
     return listed >= np.array([_FREE_START.get(board(symbol), _NEVER) for symbol in symbols], "datetime64[D]")
 
 
-def limit_cents(reference_cents: Floats | Integers, percent: Floats) -> Floats:
-    """Rounded half up. Whole cents times whole percents are exact in float64."""
-    return np.floor((reference_cents * (100 + percent) + 50) / 100)
+def limit_ticks(reference: Floats | Integers, percent: Floats, inward: Flags | bool = False) -> Floats:
+    """A limit price in ticks, rounded half up or, as in Beijing, `inward` to the reference price.
+
+    Whole ticks times whole percents are exact in float64.
+    """
+    hundredths = reference * (100 + percent)
+    return np.floor((hundredths + np.where(inward, np.where(percent > 0, 0, 99), 50)) / 100)

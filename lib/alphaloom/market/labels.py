@@ -3,6 +3,8 @@
 import numpy as np
 
 from alphaloom.market.cross_section import rank
+from alphaloom.market.delisting import DELISTING_RETURN
+from alphaloom.market.limits import UP, at_limit
 from alphaloom.market.panel import Panel
 from alphaloom.params import LabelParams
 from alphaloom.params.methods import Labels
@@ -13,19 +15,35 @@ from alphaloom.runtime.errors import InputError
 def forward_returns(panel: Panel, label: LabelParams, days: slice | None = None) -> Floats:
     """The return from close t+lag to close t+lag+horizon, for each day's traded members.
 
-    It reads no bar after `days`, so a label that would reach past them is missing, as is one whose
-    entry day had no trading. It exits at the last traded close: dropping the stocks that are later
-    suspended or delisted would flatter every signal.
+    It reads no bar after `days`, so a label that would reach past them is missing. So is one whose stock
+    couldn't be bought on its entry day: it didn't trade, or it closed at its upper limit. (With no lag
+    nothing could be bought, and the label is the papers' plain return.) It exits at the last traded close,
+    with any delisting return: dropping the stocks that are later suspended or delisted would flatter every signal.
     """
     start, stop, _ = (days or slice(None)).indices(len(panel.dates))
     close = panel.fields["close"]
     returns = np.full((stop - start, len(panel.symbols)), np.nan, np.float32)
     matured = stop - start - label.lag - label.horizon
     if matured > 0:
-        entry = close[start + label.lag : stop - label.horizon]
+        entry_days = slice(start + label.lag, stop - label.horizon)
+        entry = close[entry_days]
         exit_ = np.take_along_axis(close, panel.last_traded[stop - matured : stop].clip(0), axis=0)
-        np.copyto(returns[:matured], (exit_ - entry) / entry, where=panel.universe[start : start + matured])
+        if DELISTING_RETURN in panel.quotes:
+            _exit_at_delistings(exit_, panel, entry_days, label.horizon)
+        labelled = panel.universe[start : start + matured]
+        if label.lag:
+            labelled = labelled & ~at_limit(panel, entry_days, UP)
+        np.copyto(returns[:matured], (exit_ - entry) / entry, where=labelled)
     return returns
+
+
+def _exit_at_delistings(exit_: Floats, panel: Panel, entry_days: slice, horizon: int) -> None:
+    """A holding ends at the first delisting after its entry, and can't start on the day of one."""
+    given = panel.quotes[DELISTING_RETURN][entry_days.start : entry_days.stop + horizon]
+    for row, stock in np.argwhere(~np.isnan(given))[::-1]:
+        last_close = panel.fields["close"][panel.last_traded[entry_days.start + row, stock], stock]
+        exit_[max(0, row - horizon) : row, stock] = last_close * (1 + given[row, stock])
+        exit_[row : row + 1, stock] = np.nan
 
 
 def to_learn_from(returns: Floats, kind: Labels) -> Floats:

@@ -22,9 +22,10 @@ Dates = NDArray[np.datetime64]
 class Panel:
     """`fields` are what formulas see: adjusted, rebased float32, and NaN where a stock didn't trade.
 
-    `quotes` are what an exchange sees: the raw close and volume, and any limit prices or ST flag.
+    `quotes` are what an exchange sees: the raw close and volume, and any limit prices, ST flag or delisting return.
     There a suspended stock has volume 0, and one with no row has none.
     `derived` holds values computed from the fields ahead of time, by name. `sectors` are by symbol.
+    `rules` is `data.market`: whose trading rules apply.
     """
 
     dates: Dates
@@ -36,6 +37,7 @@ class Panel:
     raw_prices: bool = False
     synthetic: bool = False
     sectors: Mapping[str, str] = field(default_factory=dict)
+    rules: str = "auto"
 
     def __post_init__(self) -> None:
         for array in (self.member, *self.fields.values(), *self.quotes.values(), *self.derived.values()):
@@ -100,6 +102,7 @@ class Panel:
             "format_version": FORMAT_VERSION,
             "synthetic": self.synthetic,
             "raw_prices": self.raw_prices,
+            "rules": self.rules,
             **{group: list(arrays) for group, arrays in groups.items()},
             "symbols": self.symbols,
             "sectors": self.sectors,
@@ -126,6 +129,7 @@ class Panel:
                 member=map_array(folder / "member.npy"),
                 raw_prices=about["raw_prices"],
                 synthetic=about["synthetic"],
+                rules=about.get("rules", "auto"),
                 sectors=about.get("sectors", {}),
                 **groups,
             )

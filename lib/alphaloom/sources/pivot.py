@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from alphaloom.market import Dataset, Panel
+from alphaloom.market.delisting import DELISTING_RETURN
 from alphaloom.market.levels import Anchors
 from alphaloom.market.panel import FIELD_POWERS, Dates
 from alphaloom.market.splits import resolve_split
 from alphaloom.market.symbols import match_symbols
 from alphaloom.params import LabelParams, SplitParams
-from alphaloom.runtime.compiled import Flags, Floats
+from alphaloom.runtime.compiled import Flags, Floats, Integers
 from alphaloom.runtime.errors import InputError
 from alphaloom.sources.columns import FIELD_PREFIX, LIMITS
 from alphaloom.sources.market import Market
@@ -59,6 +60,8 @@ def build_panel(market: Market) -> Panel:
     quotes = {name: grid(name) for name in ("close", "volume", *LIMITS) if name in bars}
     if market.suspensions is not None:
         _mark_suspensions(quotes["volume"], market.suspensions, dates, symbols)
+    if "delistings" in market.reference:
+        quotes[DELISTING_RETURN] = _mark_delistings(quotes["volume"], market.reference["delistings"], dates, symbols)
     fields = {name: grid(name, power) for name, power in FIELD_POWERS.items() if name in bars}
     for name in bars.columns[bars.columns.str.startswith(FIELD_PREFIX)]:
         fields[name.removeprefix(FIELD_PREFIX)] = np.nan_to_num(grid(name), nan=np.nan, posinf=np.nan, neginf=np.nan)
@@ -74,8 +77,13 @@ def build_panel(market: Market) -> Panel:
     )
 
 
+def _stocks_of(table: pd.DataFrame, symbols: list[str]) -> Integers:
+    """Each row's place among the symbols, or -1."""
+    return match_symbols(table["symbol"].cat.categories, symbols)[stock_codes(table)]
+
+
 def _sectors(table: pd.DataFrame, symbols: list[str]) -> dict[str, str]:
-    stocks = match_symbols(table["symbol"].cat.categories, symbols)[stock_codes(table)]
+    stocks = _stocks_of(table, symbols)
     if (stocks < 0).all():
         raise InputError(f"no stock of data.sectors has bars, where symbols are spelt like {symbols[0]}")
     pairs = zip(stocks, table["sector"], strict=True)
@@ -86,15 +94,32 @@ def _sectors(table: pd.DataFrame, symbols: list[str]) -> dict[str, str]:
 
 def _mark_suspensions(volume: Floats, rows: pd.DataFrame, dates: Dates, symbols: list[str]) -> None:
     """A volume of 0 says that the stock is still listed; a missing one, that the file has no row."""
-    stock = match_symbols(rows["symbol"].cat.categories, symbols)[stock_codes(rows)]
+    stock = _stocks_of(rows, symbols)
     days = rows["date"].to_numpy().astype("datetime64[D]")
     row = np.searchsorted(dates, days).clip(max=len(dates) - 1)
     placed = (stock >= 0) & (dates[row] == days)
     volume[row[placed], stock[placed]] = np.nan_to_num(volume[row[placed], stock[placed]])
 
 
+def _mark_delistings(volume: Floats, table: pd.DataFrame, dates: Dates, symbols: list[str]) -> Floats:
+    """Each delisting's return, on the first trading day from its date. Until then a stock with no rows is suspended."""
+    stock, day = _stocks_of(table, symbols), table["date"].to_numpy().astype("datetime64[D]")
+    row = np.searchsorted(dates, day)
+    known = (stock >= 0) & (day >= dates[0])
+    listed_until = np.zeros(len(symbols), np.int64)
+    np.maximum.at(listed_until, stock[known], row[known])
+    no_row = np.isnan(volume)
+    has_listed = np.logical_or.accumulate(~no_row, axis=0)
+    volume[no_row & has_listed & (np.arange(len(dates))[:, None] < listed_until)] = 0
+
+    returns = np.full(volume.shape, np.nan, np.float32)
+    known &= row < len(dates)
+    returns[row[known], stock[known]] = table["return"].to_numpy()[known]
+    return returns
+
+
 def _membership(spans: pd.DataFrame, dates: Dates, symbols: list[str]) -> Flags:
-    stocks = match_symbols(spans["symbol"].cat.categories, symbols)[stock_codes(spans)]
+    stocks = _stocks_of(spans, symbols)
     starts = np.searchsorted(dates, spans["start"].to_numpy().astype("datetime64[D]"))
     stops = np.searchsorted(dates, spans["end"].to_numpy().astype("datetime64[D]"), side="right")  # NaT sorts last
     member = np.zeros((len(dates), len(symbols)), bool)
