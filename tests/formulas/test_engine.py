@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from alphaloom.evaluation import daily_rank_ic
-from alphaloom.formulas import Call, Constant, Engine, Grammar, evaluate, parse
+from alphaloom.formulas import Engine, Grammar, evaluate, parse
 from alphaloom.runtime.errors import InputError
 from alphaloom.runtime.threads import limit_threads
 from tests.builders import panel_of
-from tests.formulas.twins import twin
+from tests.formulas.twins import plainly
 
 
 @pytest.fixture(scope="module")
@@ -22,33 +22,23 @@ def panel():
     return panel_of(member, close=close, volume=volume)
 
 
-def plainly(formula, panel):
-    if isinstance(formula, Constant):
-        return np.full(panel.member.shape, formula.value, np.float32)
-    if not isinstance(formula, Call):
-        return panel.fields[formula.name]
-    operands = [plainly(operand, panel) for operand in formula.operands]
-    if formula.operator.name == "Rank":
-        operands = [np.where(panel.universe, operands[0], np.nan)]
-    return twin(formula.operator.name, operands, formula.days).astype(np.float32)
-
-
 def test_whole_formulas_match_their_twins_across_slabs(panel):
     grammar = Grammar("paper", panel.fields, max_tokens=7)
-    for formula in islice(grammar.random_formulas(np.random.default_rng(1)), 15):
-        if "Rank" not in str(formula).replace("TsRank", ""):
-            expected = np.where(panel.member, plainly(formula, panel), np.nan)
-            np.testing.assert_allclose(evaluate(formula, panel), expected, rtol=1e-4, atol=1e-6, err_msg=str(formula))
+    formulas = list(islice(grammar.random_formulas(np.random.default_rng(1)), 15))
+    assert any(str(formula).count("Rank") > str(formula).count("TsRank") for formula in formulas)
+    for formula in formulas:
+        expected = plainly(formula, panel)
+        np.testing.assert_allclose(evaluate(formula, panel), expected, rtol=1e-4, atol=1e-6, err_msg=str(formula))
 
 
 def test_ranks_under_a_window_count_stocks_that_have_since_left(panel):
     member = np.ones(panel.member.shape, bool)
     member[250:, 3] = False  # it leaves just before the second slab
     panel, formula = panel_of(member, **panel.fields), parse("Mean(Rank($close),20d)")
-    np.testing.assert_allclose(evaluate(formula, panel), np.where(member, plainly(formula, panel), np.nan), rtol=1e-6)
+    np.testing.assert_allclose(evaluate(formula, panel), plainly(formula, panel), rtol=1e-6)
 
 
-def test_a_newcomers_windows_use_its_bars_from_before_it_joined(panel):  # L6
+def test_a_newcomers_windows_use_its_bars_from_before_it_joined(panel):
     values = evaluate(parse("Mean($close,20d)"), panel)
     assert np.isnan(values[261, 2])
     assert values[262, 2] == pytest.approx(panel.fields["close"][243:263, 2].mean())
@@ -61,12 +51,12 @@ def test_threads_change_nothing(panel):
     np.testing.assert_array_equal(evaluate(formula, panel), alone)
 
 
-def test_a_missing_field_is_named(panel):  # D1
+def test_a_missing_field_is_named(panel):
     with pytest.raises(InputError, match=r"needs \$vwap"):
         evaluate(parse("Div($vwap,$close)"), panel)
 
 
-def test_memory_does_not_grow_with_the_window():  # W3
+def test_memory_does_not_grow_with_the_window():
     close, volume = np.random.default_rng(0).lognormal(0, 0.3, (2, 1500, 1000))
     panel = panel_of(close=close, volume=volume)
     formula = parse("Corr($close,$volume,40d)")

@@ -3,6 +3,9 @@
 import numpy as np
 from scipy.stats import rankdata
 
+from alphaloom.formulas import Constant, Field
+from alphaloom.formulas.gaps import MAX_SKIPPED
+
 LEVEL = 0.8
 
 
@@ -95,3 +98,34 @@ def twin(name, operands, days):
                 windows = [operand[t - days + 1 : t + 1, s] for operand in operands]
                 out[t, s] = WINDOW[name](*windows) if np.isfinite(windows).all() else np.nan
         return np.where(np.isfinite(out.astype(np.float32)), out, np.nan)
+
+
+def plainly(formula, panel):
+    """A whole formula's values for the members, with each stock's bars taken out of the calendar one by one."""
+    return np.where(panel.member, _within_reach(formula, panel), np.nan)
+
+
+def _within_reach(formula, panel):
+    values = _on_own_bars(formula, panel)
+    for stock, traded in enumerate(panel.traded.T):
+        bars = np.flatnonzero(traded)
+        for number, day in enumerate(bars):
+            earliest = max(0, number - formula.lookback)
+            if (day - bars[earliest]) - (number - earliest) > MAX_SKIPPED:
+                values[day, stock] = np.nan
+    return values
+
+
+def _on_own_bars(formula, panel):
+    if isinstance(formula, Constant | Field):
+        values = panel.fields[formula.name] if isinstance(formula, Field) else np.float32(formula.value)
+        return np.where(panel.traded, values, np.float32(np.nan))
+    name = formula.operator.name
+    if formula.operator.axis == "stocks":
+        operands = [np.where(panel.universe, _within_reach(operand, panel), np.nan) for operand in formula.operands]
+        return twin(name, operands, 0).astype(np.float32)
+    operands = [_on_own_bars(operand, panel) for operand in formula.operands]
+    values = np.full(panel.member.shape, np.nan, np.float32)
+    for stock, traded in enumerate(panel.traded.T):
+        values[traded, stock] = twin(name, [operand[traded, stock, None] for operand in operands], formula.days)[:, 0]
+    return values
