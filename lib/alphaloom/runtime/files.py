@@ -20,23 +20,33 @@ _RUNS_IN_A_SPREADSHEET = re.compile(r"[=+@\t\r]|-(?![\d.]+$)")
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
-    """Yield a path to write a file or folder to; it becomes `target` only if the block succeeds."""
+    """Yield a path to write a file or folder to; it becomes `target` only if the block succeeds.
+
+    It replaces whatever is there, so a place that the user chose goes through `runtime.results`.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as scratch:
         draft = Path(scratch, target.name)
-        try:
+        with writing(target, target.parent):
             yield draft
-        except OSError as error:
-            # NumPy reports a full disk only as a count of bytes.
-            cause = "the disk is full" if shutil.disk_usage(scratch).free < 1 << 20 else error.strerror or error
-            raise OSError(
-                error.errno, f"cannot be written: {str(cause).removeprefix('cannot be written: ')}", str(target)
-            ) from error
         if draft.is_dir() and target.is_dir():
             shutil.move(target, Path(scratch, f"{target.name}.old"))
         elif target.is_dir():
             raise InputError(f"cannot write {target}: it is a folder")
         draft.replace(target)
+
+
+@contextmanager
+def writing(target: Path, disk: Path | None) -> Iterator[None]:
+    """Make a failure to write a draft name the file that it was meant for."""
+    try:
+        yield
+    except OSError as error:
+        # NumPy reports a full disk only as a count of bytes.
+        cause = "the disk is full" if disk and shutil.disk_usage(disk).free < 1 << 20 else error.strerror or error
+        raise OSError(
+            error.errno, f"cannot be written: {str(cause).removeprefix('cannot be written: ')}", str(target)
+        ) from error
 
 
 def write_text(path: Path, text: str) -> None:
@@ -53,12 +63,13 @@ def write_metrics(path: Path, figures: Mapping[str, Any]) -> None:
     write_json(path, _plain(figures, digits=6))
 
 
-def write_csv(path: Path, table: "pd.DataFrame", digits: int = 6) -> None:
-    """Text that a spreadsheet would run as a formula gets a leading quote."""
+def write_csv(path: Path, table: "pd.DataFrame", digits: int = 6, number_format: str | None = None) -> None:
+    """Write a table. Text that a spreadsheet would run as a formula gets a leading quote, in the header too."""
     texts = table.select_dtypes(["object", "string", "category"])
     inert = {name: texts[name].map(_inert) for name in texts}
+    table = table.assign(**inert).rename(columns=_inert)
     with replacing(path) as draft:
-        table.assign(**inert).to_csv(draft, index=False, float_format=f"%.{digits}g", lineterminator="\n")
+        table.to_csv(draft, index=False, float_format=number_format or f"%.{digits}g", lineterminator="\n")
 
 
 def require_distinct(output: Path | None, *inputs: Path | None) -> None:

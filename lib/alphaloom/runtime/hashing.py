@@ -22,6 +22,11 @@ def content_hash(*parts: Any) -> str:
     return digest.hexdigest()[:32]
 
 
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
 @cache
 def code_hash() -> str:
     """The same for a checkout and for a wheel built from it."""

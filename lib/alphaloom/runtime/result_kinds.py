@@ -1,0 +1,106 @@
+"""The kinds of result that `--out` and its like write, and the marks that tell one which no record lists."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet
+
+from alphaloom.runtime.results import FileResult, FolderResult
+
+SCORE_FORMAT = "%#.8g"
+_MOST_RANKED = 100_000
+_BACKTEST_HEADERS = {
+    "daily.csv": "date,value,cash,return,gross_return,benchmark_return,turnover,cost",
+    "holdings.csv": "date,symbol,weight,shares,price",
+    "trades.csv": "date,symbol,side,shares,price,amount,cost,reason",
+    "blocked.csv": "date,symbol,side,reason",
+}
+_STUDY_TABLES = ("summary", "paired", "objectives", "costs", "backtest")
+
+
+def _is_ranked_list(path: Path) -> bool:
+    """One day, best first, and single-precision scores printed to eight digits, which no one types."""
+    table = pd.read_csv(path, dtype=str, keep_default_na=False, nrows=_MOST_RANKED, skip_blank_lines=False)
+    if list(table) != ["date", "symbol", "score"] or table["date"].nunique() != 1:
+        return False
+    scores = table["score"].astype(float)
+    reprinted = np.char.mod(SCORE_FORMAT, scores.to_numpy(np.float32).astype(float))
+    return bool(
+        scores.is_monotonic_decreasing
+        and (reprinted.astype(float) == scores).all()
+        and (reprinted == table["score"]).any()
+    )
+
+
+def _is_table_of_values(path: Path) -> bool:
+    schema = pyarrow.parquet.read_schema(path)
+    return list(schema.metadata) == [b"format_version"] and schema.names[:2] == ["date", "symbol"]
+
+
+def _is_of_a_backtest(path: Path) -> bool:
+    metrics = _our_json(path.with_name("metrics.json"), "basis", "lost_signal_rows", "notes")
+    if path.name == "metrics.json":
+        return True
+    header, *rows = path.read_text(encoding="utf-8").splitlines()
+    counts = {"trades.csv": metrics["trades"], "blocked.csv": metrics["blocked_orders"]}
+    return header == _BACKTEST_HEADERS[path.name] and len(rows) == counts.get(path.name, len(rows))
+
+
+def _is_of_a_fit(path: Path) -> bool:
+    in_model_folder = path.name in ("config.json", "weights.safetensors", "trees.txt")
+    _our_json(path.parents[1 if in_model_folder else 0] / "metrics.json", "refitted", "data", "train", "valid", "test")
+    if in_model_folder:
+        return _our_json(path.with_name("config.json"), "format_version", "method")["method"] == path.parent.name
+    if path.name == "pool.json":
+        return bool(_our_json(path, "format_version", "data", "exprs", "weights"))
+    if path.name == "signal.parquet":
+        return {b"format_version", b"test"} <= pyarrow.parquet.read_schema(path).metadata.keys()
+    if path.name == "curve.csv":
+        return any(column.startswith(("valid_", "train_")) for column in pd.read_csv(path, nrows=0))
+    return path.name == "metrics.json"
+
+
+def _is_of_a_study(path: Path) -> bool:
+    runs = pd.read_csv(path.with_name("runs.csv"), nrows=0)
+    text = path.read_text(encoding="utf-8")
+    openings = {"equity.csv": "date,", "runs.csv": "method,universe,", "timings.csv": "method,universe,"}
+    if path.suffix == ".csv":
+        is_table = text.startswith(openings.get(path.name, "universe,method,"))
+    else:
+        is_table = "| universe | method |" in text or "universe & method &" in text
+    return is_table and list(runs)[:5] == ["method", "universe", "fold", "seed", "status"]
+
+
+def _our_json(path: Path, *keys: str) -> dict[str, Any]:
+    """It raises unless the file has these keys, and is laid out as we write it."""
+    text = path.read_text(encoding="utf-8")
+    content = json.loads(text)
+    if not content.keys() >= set(keys) or text != json.dumps(content, indent=2, ensure_ascii=False) + "\n":
+        raise ValueError(f"{path} is not ours")
+    return content
+
+
+RANKED_LIST = FileResult("ranked list", _is_ranked_list)
+FORMULA_VALUES = FileResult("table of formula values", _is_table_of_values)
+TRANSLATION = FileResult("translation")
+BACKTEST = FolderResult("backtest", (*_BACKTEST_HEADERS, "metrics.json"), _is_of_a_backtest)
+STUDY = FolderResult(
+    "study",
+    (
+        "runs.csv",
+        "timings.csv",
+        "equity.csv",
+        *(f"{table}.{suffix}" for table in _STUDY_TABLES for suffix in ("csv", "md", "tex")),
+    ),
+    _is_of_a_study,
+)
+
+
+def fit_result(model_folder: str | None) -> FolderResult:
+    """What `fit` writes, for a model that is saved in a folder of that name, or else as a pool."""
+    in_folder = (f"{model_folder}/{name}" for name in ("config.json", "weights.safetensors", "trees.txt"))
+    model = in_folder if model_folder else ["pool.json"]
+    return FolderResult("fit", (*model, "curve.csv", "signal.parquet", "metrics.json"), _is_of_a_fit)
