@@ -67,7 +67,7 @@ def test_parquet_reads_as_a_frame_does(tmp_path):
     assert_same_panel(panel_from(tmp_path / "bars.parquet"), panel_from(BARS))
 
 
-def test_symbols_stay_text(read):  # D3
+def test_symbols_stay_text(read):
     symbols = ("000001", "NA", "NAN", "TRUE")
     assert read(bars_of({symbol: [10, 11] for symbol in symbols}).to_csv(index=False)).symbols == symbols
 

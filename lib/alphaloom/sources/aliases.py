@@ -28,7 +28,7 @@ _SPELLINGS = {
     ),
     "amount": (
         "trading_value turnover_value total_turnover money 成交额 成交金额 成交额(元) 成交额(千元)",
-        "amt s_dq_amount dnvaltrd tottrdval ttltrfval va 거래대금 成交金額 trading_money",
+        "amt s_dq_amount dnvaltrd tottrdval ttltrfval va 거래대금 成交金額 trading_money 成交额(万元)",
     ),
     "vwap": ("avg avg_price average_price s_dq_avgprice vw",),
     "adj_factor": ("factor 复权因子", "adjustment_factor s_dq_adjfactor cfacpr ajexdi"),
@@ -44,6 +44,8 @@ _SPELLINGS = {
     "end": ("end_date to out_date 剔除日期", "s_con_outdate thru"),
     "sector": ("industry gics_sector 行业",),
     "score": ("signal pred prediction",),
+    "weight": ("i_weight 权重 权重(%) is_member in_index",),
+    "series": ("sctysrs",),
     "return": ("delisting_return dlret delret ret",),
     "turnover_rate": ("turn 换手率",),
     "market_value": ("total_mv market_cap 总市值",),

@@ -28,7 +28,7 @@ def read_benchmark(data: DataParams, source: Source | None = None) -> pd.DataFra
 
 
 def save_benchmark(closes: pd.DataFrame | None, path: Path) -> None:
-    """With no benchmark the file is empty, since DVC wants every out to exist."""
+    """Write the closes as Parquet. With no benchmark the file is empty, since DVC wants every out to exist."""
     with replacing(path) as draft:
         (pd.DataFrame() if closes is None else closes).to_parquet(draft, index=False)
 

@@ -1,7 +1,7 @@
 """The columns of each kind of file, and how to find them among its headers."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -15,9 +15,11 @@ LIMITS = ("limit_up", "limit_down", "is_st")
 ADJUSTERS = ("adj_factor", "adj_close", "pre_close")
 CORPORATE_ACTIONS = ("dividend", "split")
 DATE_COLUMNS = ("date", "start", "end")
-TEXT_COLUMNS = ("symbol", "name", "sector", "finding", "action")
+TEXT_COLUMNS = ("symbol", "name", "sector", "finding", "action", "series", "index")
 SPLIT_VOLUME = "split_volume"  # a column that marks bars whose volume may be adjusted though their prices are not
+AMOUNT_UNITS = {"amount in thousands": 1000, "amount in ten thousands": 10_000}  # its name until it is typed
 FIELD_PREFIX = "field_"  # of the extra columns that `data.fields` names
+FILTER_PREFIX = "filter_"  # of the columns that `data.rows` chooses rows by
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,25 @@ class Layout:
     prefix: str | None = None  # columns that start with it are kept too
     order: tuple[str, ...] = ()  # of the columns in a file with no header
     may_be_empty: tuple[str, ...] = ()  # dates and texts that a row need not have
-    preferred: tuple[tuple[str, str], ...] = ()  # our name, and a header that beats its usual ones in this kind of file
+    skips_undated: bool = False  # a row with no date says nothing
+    spelt: tuple[tuple[str, tuple[str, ...]], ...] = ()  # our name, and its headers where they differ in this kind
+    value: str | None = None  # the column that may have any name, or be spread over a column for each symbol
+    alternative: "Layout | None" = None  # another shape of the same kind of file
     renamed: tuple[tuple[str, str], ...] = ()  # our name, and the user's header
 
+    @property
+    def is_bars(self) -> bool:
+        return self.what == "bars"
+
     def given(self, options: DataParams) -> Self:
-        """With the user's `columns` and `fields`."""
-        extra = [FIELD_PREFIX + name for name in options.fields] if self.what == "bars" else []
-        layout = replace(self, required=(*self.required, *extra))
+        """This layout with the user's `columns`, `fields` and `rows`."""
+        layout = replace(self, alternative=self.alternative and self.alternative.given(options))
+        if self.is_bars:
+            fields = [FIELD_PREFIX + name for name in options.fields]
+            filters = [FILTER_PREFIX + header for header in options.rows]
+            layout = replace(layout, required=(*self.required, *fields, *filters))
         if not isinstance(options.columns, Mapping):
-            return replace(layout, order=options.columns) if self.what == "bars" else layout
+            return replace(layout, order=options.columns) if self.is_bars else layout
         known = {*ALIASES, *options.fields}
         renamed = [(a, b) if a in known else (b, a) for a, b in options.columns.items()]  # either way round
         for ours, theirs in renamed:
@@ -56,34 +68,52 @@ class Layout:
             for column, spellings in self._spellings.items()
             if (present := [spelling for spelling in spellings if spelling in positions])
         }
+        if "time" in found and found["time"] == found.get("date"):
+            del found["time"]
         if self.prefix:
             found |= {header: at for at, header in enumerate(headers) if header.startswith(self.prefix)}
+        if self.alternative and set(found) <= set(self.alternative.required):
+            other = self.alternative.recognise(headers)
+            return found if self.alternative.lacks(other) else other
         return found
 
-    def lacks(self, found: Iterable[str]) -> list[str]:
-        """A name can give a symbol or a date, but not both."""
+    def lacks(self, found: Collection[str]) -> list[str]:
+        """The required columns that were not found. A file's name can give a symbol or a date, but not both."""
+        if self.alternative and not self.alternative.lacks(found):
+            return []
         missing = [column for column in self.required if column not in found]
         spared = next((column for column in self.from_name if column in missing), None)
         return [column for column in missing if column != spared]
 
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
+        """The keys of the headers that each column may have, best first."""
         renamed = dict(self.renamed)
         taken = {header_key(header) for header in renamed.values()}
-        fields = [column.removeprefix(FIELD_PREFIX) for column in self.required if column.startswith(FIELD_PREFIX)]
+        fields = {header_key(plain_name(column)) for column in self.required if column.startswith(FIELD_PREFIX)}
         spellings = {}
         for column in (*self.required, *self.optional):
-            name = column.removeprefix(FIELD_PREFIX)
-            preferred = [header for ours, header in self.preferred if ours == name]
-            usual = [key for key in map(header_key, (*preferred, name, *ALIASES.get(name, ()))) if key not in taken]
+            name = plain_name(column)
+            usual = [header_key(header) for header in dict(self.spelt).get(name, _usual_headers(name))]
             if column in (*CORPORATE_ACTIONS, "raw_close"):
-                if name in fields:
+                if header_key(name) in fields:
                     continue  # the user's own field, which may mean anything
-                usual = [key for key in usual if key not in map(header_key, fields)]
+                usual = [key for key in usual if key not in fields]
+            if not column.startswith(FILTER_PREFIX):
+                usual = [key for key in usual if key not in taken]
             own = [header_key(renamed[name])] if name in renamed else []
             # In bars, a header that was named and isn't there is a mistake; other files may not use it.
-            spellings[column] = own if own and self.what == "bars" else own + usual
+            spellings[column] = own if own and self.is_bars else own + usual
         return spellings
+
+
+def plain_name(column: str) -> str:
+    """The name that the user gave a field or a filter."""
+    return column.removeprefix(FIELD_PREFIX if column.startswith(FIELD_PREFIX) else FILTER_PREFIX)
+
+
+def _usual_headers(name: str) -> tuple[str, ...]:
+    return (name, *ALIASES.get(name, ()))
 
 
 def header_key(header: str) -> str:
@@ -93,13 +123,39 @@ def header_key(header: str) -> str:
 BARS = Layout(
     "bars",
     ("date", "symbol", *PRICES, "volume"),
-    ("name", "amount", "vwap", *ADJUSTERS, "raw_close", *CORPORATE_ACTIONS, *LIMITS),
+    ("name", "amount", "vwap", *ADJUSTERS, "raw_close", *CORPORATE_ACTIONS, *LIMITS, "time", "series"),
     from_name=("symbol", "date"),
+    may_be_empty=("series",),
 )
-MEMBERS = Layout("membership", ("symbol", "start", "end"), order=("symbol", "start", "end"), may_be_empty=("end",))
+_MEMBER_HEADERS = ("con_code", "s_con_windcode", "成分券代码", *_usual_headers("symbol"))
+_LIST_HEADERS = ("tickers", "symbols", "codes", "members", "constituents", "components")
+SNAPSHOTS = Layout(
+    "membership",
+    ("symbol", "date"),
+    ("weight", "index", "action"),
+    spelt=(
+        ("symbol", (*_MEMBER_HEADERS, *_LIST_HEADERS)),
+        ("index", ("index_code", "指数代码")),
+        ("action", ("action", "event", "change_type")),
+    ),
+)
+MEMBERS = Layout(
+    "membership",
+    ("symbol", "start", "end"),
+    order=("symbol", "start", "end"),
+    may_be_empty=("end", "index", "action"),
+    spelt=(("symbol", _MEMBER_HEADERS),),
+    alternative=SNAPSHOTS,
+)
 BENCHMARK = Layout("benchmark", ("date", "close"), ("adj_close",))
 SECTORS = Layout("sector", ("symbol", "sector"), may_be_empty=("sector",))
-SIGNAL = Layout("signal", ("date", "symbol", "score"), prefix="alpha_")
+SIGNAL = Layout(
+    "signal",
+    ("date", "symbol", "score"),
+    prefix="alpha_",
+    spelt=(("symbol", (*_usual_headers("symbol"), "asset", "stock")),),
+    value="score",
+)
 _DELISTING_DATES = (
     "delisting_date",
     "delist_date",
@@ -110,8 +166,11 @@ _DELISTING_DATES = (
     "终止上市日期",
 )
 DELISTINGS = Layout(
-    "delisting", ("symbol", "date"), ("return",), preferred=tuple(("date", header) for header in _DELISTING_DATES)
+    "delisting",
+    ("symbol", "date"),
+    ("return",),
+    may_be_empty=("date",),
+    skips_undated=True,
+    spelt=(("date", (*_DELISTING_DATES, *_usual_headers("date"))),),
 )
-CORRECTIONS = Layout(
-    "correction", ("symbol", "date"), ("finding", "action"), may_be_empty=("date", "finding", "action")
-)
+CORRECTIONS = Layout("correction", ("symbol", "date"), ("finding", "action"), may_be_empty=("finding", "action"))

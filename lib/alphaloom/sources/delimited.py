@@ -14,16 +14,20 @@ import pyarrow.csv
 
 from alphaloom.sources.cells import CellError
 from alphaloom.sources.columns import PRICES, SPLIT_VOLUME, Layout, header_key
-from alphaloom.sources.headers import find_columns, unstacked
+from alphaloom.sources.headers import find_blocks, find_columns
+from alphaloom.sources.shapes import stacked_blocks, unstacked
 
 _SEPARATORS = ",;\t| "
-_HEAD_LINES, _HEAD_LETTERS = 40, 1 << 20
-_TDX_FOOTER, _TDX_ORDER = "通达信", ("date", *PRICES, "volume", "amount")
+_HEAD_LINES = 40
+_HEAD_LETTERS = 1 << 20
+_TDX_FOOTER = "通达信"
+_TDX_ORDER = ("date", *PRICES, "volume", "amount")
 _OLD_YAHOO = ["date", *PRICES, "volume", "adjclose"]
 _YFINANCE_ROWS = {"price", "ticker"}
 
 
 def read_delimited(text: str, layout: Layout) -> pa.Table:
+    """The layout's columns, as text."""
     text = text.removeprefix("\ufeff")
     if not text or text.isspace():
         raise CellError("it is empty")
@@ -36,7 +40,11 @@ def read_delimited(text: str, layout: Layout) -> pa.Table:
     order = _TDX_ORDER if _TDX_FOOTER in text[-50:] else layout.order
     if order and len(layout.recognise(headers)) < 2:  # one may be a ticker, such as LOW or C
         at, headers = -1, list(order)
-    found = find_columns(headers, layout)
+    blocks = find_blocks(headers, (_cells(line, separator) for line in lines[: max(at, 0)]), layout)
+    if blocks:
+        found = {f"{column} {symbol}": position for symbol in blocks for column, position in blocks[symbol].items()}
+    else:
+        found = find_columns(headers, layout)
     # TDX puts tabs in its header and commas in its rows.
     rows = [line for line in lines[at + 1 :] if line.strip()]
     if not any(len(_cells(row, separator)) > 1 for row in rows[:2]):
@@ -44,6 +52,8 @@ def read_delimited(text: str, layout: Layout) -> pa.Table:
     body = text[sum(len(line) + 1 for line in lines[: at + 1]) :]
     body = re.sub(r"(?m)^ +| +$| (?= )", "", body) if separator == " " else body
     cells = _read_rows(body, separator, max(len(headers), _usual_width(rows, separator, len(headers))), found)
+    if blocks:
+        return stacked_blocks({s: {column: cells[f"{column} {s}"] for column in blocks[s]} for s in blocks})
     # Files that were joined end to end repeat their header.
     first = next(iter(found))
     repeats = pc.equal(pc.utf8_ltrim(cells[first], "\ufeff"), headers[found[first]].strip())
@@ -58,7 +68,8 @@ def _cells(line: str, separator: str) -> list[str]:
 
 def _find_header(lines: Sequence[str], layout: Layout) -> tuple[int, list[str], str]:
     """The line, and the way to split it, that shows the most of our columns."""
-    best = (0, 0, _cells(lines[0], ","), ",")
+    separator = max(",;\t|", key=lines[0].count)
+    best = (0, 0, _cells(lines[0], separator), separator)
     for at, line in enumerate(lines):
         count, headers, separator = _as_header(line, layout)
         if count and not layout.lacks(layout.recognise(headers)):
@@ -84,14 +95,15 @@ def _sniff(rows: Sequence[str], otherwise: str) -> str:
 
 
 def _usual_width(rows: Sequence[str], separator: str, named: int) -> int:
-    """Some writers end every row, but not the header, with a separator."""
+    """The number of cells in a row. Some writers end every row, but not the header, with a separator."""
     split = [_cells(row, separator) for row in rows[:2]]
     return min(map(len, split)) if split and not any("".join(cells[named:]) for cells in split) else named
 
 
 def _read_rows(body: str, separator: str, width: int, found: dict[str, int]) -> pa.Table:
     names = [str(position) for position in range(width)]
-    wanted, short = sorted({names[position] for position in found.values()}), list[str]()
+    wanted = sorted({names[position] for position in found.values()})
+    short: list[str] = []
 
     def read(text: str, handler: Callable[[Any], str] | None) -> pa.Table:
         return pyarrow.csv.read_csv(
@@ -117,7 +129,7 @@ def _read_rows(body: str, separator: str, width: int, found: dict[str, int]) -> 
 
 
 def _read_wide(text: str, lines: Sequence[str], layout: Layout) -> pa.Table | None:
-    """yfinance's header: a row of fields and a row of tickers, in either order."""
+    """The bars under yfinance's header, a row of fields and a row of tickers in either order. None for other files."""
     labels = [header_key(re.split(f"[{_SEPARATORS}]", line, maxsplit=1)[0]) for line in lines[:10]]
     at = next((at for at in range(len(labels)) if set(labels[at : at + 2]) == _YFINANCE_ROWS), None)
     if at is None:

@@ -1,28 +1,28 @@
-"""Which files a source stands for, whether they fit in memory, and what their names say."""
+"""Which files a source stands for, and what their names say."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet
 
 from alphaloom.params import DataParams
 from alphaloom.sources import qlib
 from alphaloom.sources.cells import CellError
 from alphaloom.sources.columns import Layout
-from alphaloom.sources.formats import PARQUET, SHEETS, TEXT
+from alphaloom.sources.sizes import PARQUET, SHEETS, TEXT
 
-# The peak of the hungriest stage, measured on rows of about 60 letters.
-_BYTES_PER_ROW, _BYTES_PER_LETTER, _COMPRESSION = 240, 4, 4
 _NOT_DATA = re.compile(r"^([._~]|readme|licen[cs]e)", re.IGNORECASE)
 _DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_./]?([01]\d)[-_./]?([0-3]\d)(?!\d)")
 _STOOQ_NAME = re.compile(r"(.+?)(?:[._](?:us|uk|jp|de|hk)(?:_d)?|_d)")
+_INVESTING_NAME = re.compile(
+    r"(.+?)(?:[ _](?:(?:Stock|ETF)[ _]Price[ _]History|Historical[ _]Data)|历史数据)(?: ?\(\d+\))?"
+)
 
 
 def files_of(source: Path, layout: Layout, options: DataParams) -> list[Path]:
+    """The file itself, the stocks of a Qlib store, or a folder's tables at any depth."""
     if not source.exists():
         raise CellError(f"there is no such {layout.what} file or folder")
     if source.is_file() or qlib.is_instrument(source):
@@ -44,18 +44,8 @@ def files_of(source: Path, layout: Layout, options: DataParams) -> list[Path]:
     return paths
 
 
-def require_room(paths: Sequence[Path], options: DataParams) -> None:
-    """From sizes alone, so that the refusal is quick."""
-    gigabytes = sum(map(_memory_needed, paths)) / 1e9
-    if gigabytes > options.max_gigabytes:
-        raise CellError(
-            f"it would need about {gigabytes:,.3g} GB of memory, and data.max_gigabytes is {options.max_gigabytes:g}: "
-            "raise that, or give fewer stocks or years"
-        )
-
-
 def with_symbol_and_date(table: pa.Table, name: str | None) -> pa.Table:
-    """One stock's file takes its symbol from `name`, and one day's file its date."""
+    """The table with both columns: one stock's file takes its symbol from `name`, and one day's file its date."""
     companies = table["name"] if "name" in table.column_names else None
     table = table if companies is None else table.drop_columns("name")
     if "date" not in table.column_names:
@@ -69,8 +59,10 @@ def with_symbol_and_date(table: pa.Table, name: str | None) -> pa.Table:
     if one_stock and name:
         return _with_constant(table, "symbol", _symbol_in(name))
     if companies is None:
+        if one_stock:
+            raise CellError("it has no symbol column; name one with data.columns")
         raise CellError(
-            f"it has no symbol column{'' if one_stock else ', yet its dates repeat'}; name one with data.columns"
+            "it has no symbol column, yet its dates repeat; name one with data.columns, or choose rows with data.rows"
         )
     return table.append_column("symbol", companies)
 
@@ -81,20 +73,11 @@ def _symbol_in(name: str) -> str:
         return partition.partition("=")[2]
     while path.suffix.lower() in (*TEXT, *PARQUET, *SHEETS):
         path = path.with_suffix("")
+    if investing := _INVESTING_NAME.fullmatch(path.name):
+        return investing[1]
     stooq = _STOOQ_NAME.fullmatch(path.name)
     return stooq[1].upper() if stooq else path.name
 
 
 def _with_constant(table: pa.Table, column: str, text: str) -> pa.Table:
     return table.append_column(column, pa.DictionaryArray.from_arrays(np.zeros(len(table), np.int32), [text]))
-
-
-def _memory_needed(path: Path) -> float:
-    if path.is_dir():
-        return (path / qlib.CLOSE_FILE).stat().st_size / 4 * _BYTES_PER_ROW
-    if path.suffix.lower() in PARQUET:
-        try:
-            return pyarrow.parquet.read_metadata(path).num_rows * _BYTES_PER_ROW
-        except pa.ArrowException:
-            return 0  # reading it will name the file
-    return path.stat().st_size * _BYTES_PER_LETTER * (_COMPRESSION if path.suffix.lower() in (".gz", *SHEETS) else 1)

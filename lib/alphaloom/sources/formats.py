@@ -11,43 +11,48 @@ from alphaloom.runtime.errors import first_line
 from alphaloom.sources.cells import CellError
 from alphaloom.sources.columns import Layout
 from alphaloom.sources.delimited import read_delimited
-from alphaloom.sources.headers import find_columns, unstacked
+from alphaloom.sources.headers import find_columns
 from alphaloom.sources.qlib import is_instrument, read_instrument
-
-PARQUET, SHEETS, TEXT = (".parquet", ".pq"), (".xlsx", ".xlsm", ".xls", ".ods"), (".csv", ".tsv", ".txt", ".gz")
+from alphaloom.sources.shapes import flattened
+from alphaloom.sources.sizes import PARQUET, SHEETS, read_bytes
 
 
 def read_file(path: Path, layout: Layout, options: DataParams) -> pa.Table:
     if path.suffix.lower() in PARQUET:
-        headers = pyarrow.parquet.read_schema(path).names
-        if any(header.startswith("('") for header in headers):  # two rows of headers, saved by pandas
-            return from_frame(pd.read_parquet(path), layout)
-        found = find_columns(headers, layout)
-        file = pyarrow.parquet.ParquetFile(
-            path, read_dictionary=[headers[found["symbol"]]] if "symbol" in found else None
-        )
-        table = file.read(list({headers[position] for position in found.values()}))
-        return pa.table({column: table[headers[position]] for column, position in found.items()})
+        return _read_parquet(path, layout)
     if path.suffix.lower() in SHEETS:
         return _read_workbook(path, layout)
     if is_instrument(path):
         return from_frame(read_instrument(path, options), layout)
-    with pa.input_stream(path) as stream:
-        return read_delimited(stream.read().decode(options.encoding), layout)
+    return read_delimited(read_bytes(path, options).decode(options.encoding), layout)
 
 
-def from_frame(frame: pd.DataFrame, layout: Layout) -> pa.Table:
-    if frame.columns.nlevels == 2:
-        frame = unstacked(frame, layout)
-    elif isinstance(frame.index, pd.DatetimeIndex) and not frame.index.name:
-        frame = frame if "date" in layout.recognise(map(str, frame.columns)) else frame.rename_axis("date")
-    frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
+def from_frame(source: pd.DataFrame | pd.Series, layout: Layout) -> pa.Table:
+    frame = flattened(source, layout)
     found = find_columns([str(header) for header in frame.columns], layout)
     columns = {column: frame.iloc[:, position] for column, position in found.items()}
     # An object column may mix numbers with text.
     return pa.table(
         {name: pa.array(cells.astype("string") if cells.dtype == object else cells) for name, cells in columns.items()}
     )
+
+
+def _read_parquet(path: Path, layout: Layout) -> pa.Table:
+    schema = pyarrow.parquet.read_schema(path)
+    headers = schema.names
+    has_two_header_rows = any(header.startswith("('") for header in headers)
+    lacks_columns = not layout.recognise(headers).keys() >= set(layout.required)
+    if has_two_header_rows or (lacks_columns and _has_index(schema)):  # which only pandas restores
+        return from_frame(pd.read_parquet(path), layout)
+    found = find_columns(headers, layout)
+    file = pyarrow.parquet.ParquetFile(path, read_dictionary=[headers[found["symbol"]]] if "symbol" in found else None)
+    table = file.read(list({headers[position] for position in found.values()}))
+    return pa.table({column: table[headers[position]] for column, position in found.items()})
+
+
+def _has_index(schema: pa.Schema) -> bool:
+    """Whether pandas stored an index among the columns. It stores a plain range as a description instead."""
+    return any(isinstance(level, str) for level in (schema.pandas_metadata or {}).get("index_columns", ()))
 
 
 def _read_workbook(path: Path, layout: Layout) -> pa.Table:

@@ -10,10 +10,15 @@ from alphaloom.sources.tables import Source, read_table
 
 
 def read_scores(source: Source, data: DataParams) -> pd.DataFrame:
-    """`date`, `symbol`, `score` and any `alpha_*`, with one row for each symbol and date."""
+    """`date`, `symbol`, `score` and any `alpha_*`, with one row for each symbol and date.
+
+    The source is a long table, a wide one of dates by symbols, or a Series indexed by both.
+    """
     table = by_symbol_and_date(read_table(source, SIGNAL, data))
     if repeats_a_row(stock_codes(table), day_numbers(table)).any():
         table = table.drop_duplicates()
-        for _, row in table[table.duplicated(["date", "symbol"])].iterrows():
+        conflicts = table[table.duplicated(["date", "symbol"])]
+        if len(conflicts):
+            row = conflicts.iloc[0]
             raise InputError(f"the signal has two different scores for {row['symbol']} on {row['date']:%Y-%m-%d}")
     return table
