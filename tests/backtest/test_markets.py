@@ -126,3 +126,13 @@ def test_an_index_is_compared_on_the_days_that_it_covers():
 def test_a_useless_setting_is_refused(settings, problem):
     with pytest.raises(InputError, match=problem):
         run({"A": [10] * 3}, [{"A": 1}], **settings)
+
+
+def test_saving_replaces_only_an_earlier_backtest(tmp_path):
+    result = run({"A": [10] * 3}, [{"A": 1}])
+    for _ in range(2):
+        result.save(str(tmp_path))
+    (tmp_path / "trades.csv").write_text("my own\n")
+    with pytest.raises(InputError, match="left alone"):
+        result.save(tmp_path)
+    assert (tmp_path / "trades.csv").read_text() == "my own\n"

@@ -1,6 +1,7 @@
 """A whole backtest: a score dated t is traded at the close of the first rebalance after t."""
 
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from alphaloom.params import BacktestParams
 from alphaloom.runtime.compiled import Floats, Integers
 from alphaloom.runtime.errors import InputError
 from alphaloom.runtime.files import write_csv, write_metrics
+from alphaloom.runtime.result_kinds import BACKTEST
 
 TABLES = ("daily", "holdings", "trades", "blocked")
 
@@ -35,10 +37,12 @@ class Backtest:
     metrics: dict[str, Any]
     notes: list[str]
 
-    def save(self, folder: Path) -> None:
-        for name in TABLES:
-            write_csv(folder / f"{name}.csv", getattr(self, name), digits=14)
-        write_metrics(folder / "metrics.json", self.metrics | {"notes": self.notes})
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write the tables and `metrics.json` into a folder, replacing only an earlier backtest's files."""
+        with BACKTEST.writing(Path(folder).expanduser()) as draft:
+            for name in TABLES:
+                write_csv(draft / f"{name}.csv", getattr(self, name), digits=14)
+            write_metrics(draft / "metrics.json", self.metrics | {"notes": self.notes})
 
 
 def run_backtest(
