@@ -15,7 +15,7 @@ LIMITS = ("limit_up", "limit_down", "is_st")
 ADJUSTERS = ("adj_factor", "adj_close", "pre_close")
 CORPORATE_ACTIONS = ("dividend", "split")
 DATE_COLUMNS = ("date", "start", "end")
-TEXT_COLUMNS = ("symbol", "name", "sector", "finding", "action", "series", "index")
+TEXT_COLUMNS = ("symbol", "name", "sector", "industry", "subindustry", "finding", "action", "series", "index")
 SPLIT_VOLUME = "split_volume"  # a column that marks bars whose volume may be adjusted though their prices are not
 AMOUNT_UNITS = {"amount in thousands": 1000, "amount in ten thousands": 10_000}  # its name until it is typed
 FIELD_PREFIX = "field_"  # of the extra columns that `data.fields` names
@@ -148,7 +148,13 @@ MEMBERS = Layout(
     alternative=SNAPSHOTS,
 )
 BENCHMARK = Layout("benchmark", ("date", "close"), ("adj_close",))
-SECTORS = Layout("sector", ("symbol", "sector"), may_be_empty=("sector",))
+WEIGHTS = Layout("weight", ("date", "symbol", "weight"), spelt=(("symbol", _MEMBER_HEADERS),))
+SECTORS = Layout(
+    "sector",
+    ("symbol", "sector"),
+    ("start", "industry", "subindustry"),
+    may_be_empty=("sector", "start", "industry", "subindustry"),
+)
 SIGNAL = Layout(
     "signal",
     ("date", "symbol", "score"),
