@@ -13,7 +13,7 @@ def run(
     symbols: Annotated[list[str] | None, typer.Argument(help="As the service spells them.")] = None,
     index: Annotated[str | None, typer.Option(help="All past members of csi300, csi500 or sse50 (baostock).")] = None,
     start: Annotated[datetime | None, typer.Option(formats=_DATES, help="Default: 2010-01-01.")] = None,
-    end: Annotated[datetime | None, typer.Option(formats=_DATES, help="Default: yesterday.")] = None,
+    end: Annotated[datetime | None, typer.Option(formats=_DATES, help="Default: yesterday. At most today.")] = None,
 ) -> None:
     """Download daily bars, or bring an earlier download up to date."""
     from alphaloom.download.folder import download

@@ -1,7 +1,9 @@
 """The real libraries, with only the call that would leave this machine replaced."""
 
 import json
+import os
 import socket
+from datetime import date, timedelta
 from pathlib import Path
 
 import baostock
@@ -84,10 +86,29 @@ def test_a_hiccup_is_retried_and_a_lasting_failure_loses_no_other_stock(cli, yah
         ("yahoo ../x", "not a symbol"),
         ("yahoo", "at least one symbol"),
         ("yahoo --index csi300", "baostock has the indices"),
+        ("baostock 600000.SH 60001.SH", "60001.SH is not one"),
     ],
 )
 def test_a_bad_request_is_refused(cli, yahoo, command, problem):
     assert problem in cli("download", *command.split(), "--out", "mine", fails=True).error
+    assert not Path("mine").exists()
+
+
+def test_a_users_own_bars_are_left_alone(cli, yahoo):
+    cli("download", "yahoo", "AAA", "--out", "mine")
+    own = Path("mine/bars/AAA.csv").read_text().replace("AAA", "BBB")[:-2]
+    Path("mine/bars/BBB.csv").write_text(own)
+    for _ in range(2):
+        assert "BBB.csv exists" in cli("download", "yahoo", "BBB", "--out", "mine", fails=True).error
+    cli("download", "yahoo", "--out", "mine")
+    assert Path("mine/bars/BBB.csv").read_text() == own
+
+
+def test_symbols_that_always_fail_hold_up_no_other(cli, yahoo):
+    cli("download", "yahoo", "ZZZ", "--out", "mine", "--end", "2024-01-31")
+    yahoo.failures = dict.fromkeys("ABC", 99)
+    cli("download", "yahoo", *"ABC", "--out", "mine", fails=True)
+    assert len(pd.read_csv("mine/bars/ZZZ.csv")) == len(DAYS)
 
 
 class FakeBaostock:
@@ -113,6 +134,8 @@ class FakeBaostock:
         else:
             code, fields, first, last, _, adjustment = echo = arguments
             assert adjustment == "3"
+            if code == "sh.699999":
+                return message[: contants.MESSAGE_HEADER_LENGTH] + "10004011\1no such code\1\n"
             rows = [
                 [self.bar(code, day)[field] for field in fields.split(",")]
                 for day in DAYS[(first <= DAYS) & (last >= DAYS)]
@@ -134,13 +157,18 @@ class FakeBaostock:
         }
 
 
-def test_baostock_gives_raw_bars_and_membership_despite_a_broken_reply(cli, monkeypatch):
+@pytest.fixture
+def fake(monkeypatch):
     fake = FakeBaostock()
     monkeypatch.setattr(socketutil, "send_msg", fake.send)
     monkeypatch.setattr(contants, "BAOSTOCK_PER_PAGE_COUNT", 20)
     monkeypatch.setattr(context, "user_id", "anonymous", raising=False)
     monkeypatch.setattr(baostock, "login", fake.login)
     monkeypatch.setattr(baostock, "logout", lambda: None)
+    return fake
+
+
+def test_baostock_gives_raw_bars_and_membership_despite_a_broken_reply(cli, fake):
     cli("download", "baostock", "--index", "csi300", "--out", "cn", "--start", "2024-01-01", "--end", "2024-01-31")
     assert fake.logins == 2
     cli("download", "baostock", "--out", "cn", "--end", "2024-03-29")
@@ -153,3 +181,32 @@ def test_baostock_gives_raw_bars_and_membership_despite_a_broken_reply(cli, monk
     assert panel.raw_prices
     np.testing.assert_array_equal(panel.fields["close"], np.ones((len(DAYS), 3)))  # across a split
     assert len(pd.read_csv("cn/benchmark.csv")) == len(DAYS)
+
+
+def test_a_mistyped_code_blocks_no_update(cli, fake):
+    assert "no bars for SH699999" in cli("download", "baostock", "699999", "600000", "--out", "cn").log
+    record = json.loads(Path("cn/download.json").read_text())
+    Path("cn/download.json").write_text(json.dumps(record | {"symbols": ["60000", *record["symbols"]]}))
+    cli("download", "baostock", "000001", "--out", "cn")
+    assert sorted(path.name for path in Path("cn/bars").iterdir()) == ["SH600000.csv", "SZ000001.csv"]
+
+
+def test_members_of_days_to_come_are_neither_asked_for_nor_believed(cli, fake):
+    start = date.today() - timedelta(40)
+    cli("download", "baostock", "--index", "csi300", "--out", "new", "--start", start, "--end", "2099-01-01")
+    assert max(json.loads(Path("new/snapshots.json").read_text())) <= str(date.today())
+
+    cli("download", "baostock", "--index", "csi300", "--out", "cn", "--start", "2024-01-01", "--end", "2024-01-31")
+    seen = json.loads(Path("cn/snapshots.json").read_text())
+    Path("cn/snapshots.json").write_text(json.dumps(seen | {"2024-02-16": seen["2024-01-01"]}))
+    os.utime("cn/snapshots.json", (0, pd.Timestamp("2024-01-31").timestamp()))
+    cli("download", "baostock", "--out", "cn", "--end", "2024-03-29")
+    assert "sz.300750,2024-02-16," in Path("cn/members.csv").read_text()
+
+
+@pytest.mark.parametrize("name", ["members.csv", "benchmark.csv", "snapshots.json", "download.json"])
+def test_a_users_own_index_files_are_left_alone(cli, fake, name):
+    Path(name).write_text("symbol,start,end\n")
+    for _ in range(2):
+        assert name in cli("download", "baostock", "--index", "csi300", "--out", ".", fails=True).error
+    assert [path.read_text() for path in Path().iterdir()] == ["symbol,start,end\n"]

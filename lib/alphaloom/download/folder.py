@@ -2,31 +2,66 @@
 
 import re
 from collections.abc import Callable, Sequence
-from datetime import date, timedelta
+from contextlib import closing
+from datetime import date
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
+from alphaloom.download import baostock, yahoo
 from alphaloom.download.baostock import INDICES, Baostock
+from alphaloom.download.index import IndexFiles
 from alphaloom.download.service import Service, Unavailable
-from alphaloom.download.yahoo import Yahoo
-from alphaloom.market.symbols import symbol_key
-from alphaloom.runtime.console import progress, say
+from alphaloom.download.stored import stock_files, update
+from alphaloom.market.symbols import a_share_code, symbol_key
+from alphaloom.runtime.console import progress
 from alphaloom.runtime.errors import InputError
-from alphaloom.runtime.files import read_csv, read_json, write_csv, write_json
+from alphaloom.runtime.files import read_json, write_json
+from alphaloom.runtime.results import FileResult
 
 FORMAT_VERSION = 1
-SERVICES: dict[str, Callable[[], Service]] = {"yahoo": Yahoo, "baostock": Baostock}
+SERVICES: dict[str, Callable[[], Service]] = {"yahoo": yahoo.Yahoo, "baostock": Baostock}
+_HEADERS = {"yahoo": yahoo.HEADER, "baostock": baostock.HEADER}
+_RECORD = "download.json"
 _SYMBOL = re.compile(r"[\w^][\w.^=&-]{0,30}", re.ASCII)
-_OVERLAP_ROWS, _FAILURES_IN_A_ROW = 5, 3
+_USUAL_START = date(2010, 1, 1)
+_FAILURES_IN_A_ROW = 3
 
 
 def download(
     name: str, folder: Path, symbols: Sequence[str], index: str | None, first: date | None, last: date
 ) -> None:
-    """What an earlier download into the folder asked for is brought up to date too."""
+    """Download the symbols, or an index's members, and bring up to date what the folder already has."""
+    _require_known(name, symbols, index)
+    record = folder / _RECORD
+    earlier = read_json(record, "a record of a download", FORMAT_VERSION) if record.exists() else {}
+    index = index or earlier.get("index")
+    if earlier.get("service", name) != name or earlier.get("index") not in (None, index):
+        raise InputError(f"{folder} holds a download of another service or index; choose another folder")
+    known = [symbol for symbol in earlier.get("symbols", []) if _may_have(name, symbol)]
+    symbols = [*symbols, *known]
+    since = date.fromisoformat(earlier["first"]) if earlier else first or _USUAL_START
+    first = min(first or since, since)
+    last = min(last, date.today())  # nobody knows the members of days to come
+    if not (symbols or index) or first > last:
+        raise InputError("name at least one symbol or an --index, and a --start before the --end and today")
+
+    def remember(first: date) -> None:
+        asked = {"service": name, "index": index, "first": str(first), "symbols": sorted(set(symbols))}
+        write_json(record, {"format_version": FORMAT_VERSION, **asked})
+
+    # The record vouches for files, so a symbol enters it only once its place is known to be free.
+    earlier_files = stock_files(_HEADERS[name], None if earlier.get("index") else known)
+    _claimed(folder / "bars", symbols, earlier_files)
+    index_files = IndexFiles(folder, index, is_update=bool(earlier.get("index"))) if index else None
+    with closing(SERVICES[name]()) as service:
+        remember(since)
+        members = index_files.update(service, first, last) if index_files and isinstance(service, Baostock) else []
+        paths = _claimed(folder / "bars", [*members, *symbols], earlier_files)
+        _update_stocks(service, paths, stock_files(_HEADERS[name], None), first, last, afresh=first < since)
+    remember(first)
+
+
+def _require_known(name: str, symbols: Sequence[str], index: str | None) -> None:
     if name not in SERVICES or (index and (name != "baostock" or index not in INDICES)):
         raise InputError(
             f"the services are {' and '.join(SERVICES)}, and baostock has the indices {', '.join(INDICES)}"
@@ -34,99 +69,47 @@ def download(
     for symbol in symbols:
         if not _SYMBOL.fullmatch(symbol):
             raise InputError(f"{symbol!r} is not a symbol")
-    record = folder / "download.json"
-    earlier = read_json(record, "a record of a download", FORMAT_VERSION) if record.exists() else {}
-    index, since = index or earlier.get("index"), date.fromisoformat(earlier.get("first", "9999-01-01"))
-    if earlier.get("service", name) != name or earlier.get("index") not in (None, index):
-        raise InputError(f"{folder} holds a download of another service or index; choose another folder")
-    symbols = [*earlier.get("symbols", []), *symbols]
-    first = min(first or (since if earlier else date(2010, 1, 1)), since)
-    if not (symbols or index) or first > last:
-        raise InputError("name at least one symbol or an --index, and a --start before the --end")
+        if not _may_have(name, symbol):
+            raise InputError(f"baostock has only A-shares, such as 600000.SH, and {symbol} is not one")
 
-    def remember(first: date) -> None:
-        asked = {"service": name, "index": index, "first": str(first), "symbols": sorted(set(symbols))}
-        write_json(record, {"format_version": FORMAT_VERSION, **asked})
 
-    service = SERVICES[name]()
-    remember(since if earlier else first)
-    try:
-        members = _update_index(service, index, folder, first, last) if index and isinstance(service, Baostock) else []
-        wanted = {symbol_key(symbol): symbol for symbol in (*members, *symbols)}
-        _update_stocks(service, wanted, folder / "bars", first, last, afresh=bool(earlier) and first < since)
-    finally:
-        service.close()
-    remember(first)
+def _may_have(service: str, symbol: str) -> bool:
+    return service != "baostock" or a_share_code(symbol) is not None
+
+
+def _claimed(folder: Path, symbols: Sequence[str], kind: FileResult) -> dict[Path, str]:
+    """Each stock's file and symbol. It refuses if one of those files is someone else's."""
+    existing = {symbol_key(path.stem): path for path in folder.glob("*.csv")}
+    paths = {existing.get(symbol_key(symbol), folder / _file_name(symbol)): symbol for symbol in symbols}
+    for path in paths:
+        kind.claim(path)
+    return paths
+
+
+def _file_name(symbol: str) -> str:
+    return f"{symbol_key(symbol) if a_share_code(symbol) else symbol.upper().replace('-', '.')}.csv"
 
 
 def _update_stocks(
-    service: Service, symbols: dict[str, str], folder: Path, first: date, last: date, afresh: bool
+    service: Service, symbols: dict[Path, str], kind: FileResult, first: date, last: date, afresh: bool
 ) -> None:
-    failed, in_a_row = {}, 0
-    with progress("downloading", len(symbols)) as show:
-        for done, (key, symbol) in enumerate(symbols.items(), 1):
+    # Stocks that have bars go first, so that symbols that always fail can't end the run before them.
+    paths = sorted(symbols, key=lambda path: not path.exists())
+    failed: list[str] = []
+    in_a_row = 0
+    with progress("downloading", len(paths)) as show:
+        for done, path in enumerate(paths, 1):
             try:
-                if not _update(folder / f"{key}.csv", partial(service.bars, symbol), first, last, afresh):
-                    say(f"There are no bars for {symbol}.")
+                update(path, kind, partial(service.bars, symbols[path]), first, last, afresh)
                 in_a_row = 0
             except Unavailable as error:
-                failed[symbol], in_a_row = str(error), in_a_row + 1
+                failed.append(f"{symbols[path]}: {error}")
+                in_a_row += 1
                 if in_a_row == _FAILURES_IN_A_ROW:
                     break
-            show(done, symbol)
-    for symbol, reason in failed.items():
+            show(done, symbols[path])
+    if failed:
         raise InputError(
-            f"{len(failed)} downloads failed ({symbol}: {reason}). The rest are kept: run it again to go on"
+            f"{len(failed)} downloads failed ({failed[0]}). The rest are kept: run it again to go on. "
+            f"To give up on a symbol, take it out of {_RECORD}"
         )
-
-
-def _update(path: Path, fetch: Callable[[date, date], pd.DataFrame], first: date, last: date, afresh: bool) -> bool:
-    """Asks again for the last few stored days: if they have changed, the vendor has re-adjusted the whole history."""
-    stored = _read(path) if path.exists() else pd.DataFrame()
-    last = max(last, date.fromisoformat(stored["date"].iloc[-1])) if len(stored) else last
-    kept = stored[:0] if afresh else stored[:-_OVERLAP_ROWS]
-    fresh = fetch(date.fromisoformat(stored["date"].iloc[len(kept)]) if len(kept) else first, last)
-    if len(kept) and len(fresh) and not _agree(stored[len(kept) : -1], fresh):  # the last may have been unfinished
-        kept, fresh = stored[:0], fetch(first, last)
-    if len(fresh):
-        write_csv(path, pd.concat([kept, fresh.astype("string")]))
-    return bool(len(fresh) or len(stored))
-
-
-def _agree(stored: pd.DataFrame, fresh: pd.DataFrame) -> bool:
-    prices = stored.columns.intersection(["close", "adj_close"])
-    old, new = (table.set_index("date")[prices].apply(pd.to_numeric, errors="coerce") for table in (stored, fresh))
-    return bool(np.allclose(old, new.reindex(old.index), rtol=1e-5, equal_nan=True))
-
-
-def _update_index(service: Baostock, index: str, folder: Path, first: date, last: date) -> list[str]:
-    """Members are asked for on the 1st and 16th of each month, and a change counts from when it was first seen."""
-    path = folder / "snapshots.json"
-    seen = read_json(path, "an index's members by date") if path.exists() else {}
-    days = [day for day in (first, *pd.date_range(first, last, freq="SMS-16").date) if str(day) not in seen]
-    with progress(f"members of {index}", len(days)) as show:
-        for done, day in enumerate(days, 1):
-            seen[str(day)] = " ".join(service.members(index, day))
-            write_json(path, seen)
-            show(done, str(day))
-
-    spans: list[list[str]] = []
-    current: dict[str, list[str]] = {}
-    for text, members in sorted((text, set(listed.split())) for text, listed in seen.items() if listed):
-        for symbol in current.keys() - members:
-            current.pop(symbol)[2] = str(date.fromisoformat(text) - timedelta(1))
-        for symbol in sorted(members - current.keys()):
-            spans.append(current.setdefault(symbol, [symbol, text, ""]))
-    write_csv(folder / "members.csv", pd.DataFrame(spans, columns=["symbol", "start", "end"]))
-    _update(
-        folder / "benchmark.csv",
-        partial(service.bars, INDICES[index][1], fields="date,close"),
-        first,
-        last,
-        afresh=True,
-    )
-    return [symbol for symbol, _, _ in spans]
-
-
-def _read(path: Path) -> pd.DataFrame:
-    return read_csv(path, "downloaded bars", dtype=str, keep_default_na=False)

@@ -1,6 +1,7 @@
-"""What a service must offer."""
+"""What a service must offer, and what their clients share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import date
 from importlib import import_module
 from typing import Any, Protocol, TypeVar
@@ -11,7 +12,8 @@ from alphaloom.runtime.errors import InputError, first_line
 
 Reply = TypeVar("Reply")
 
-ATTEMPTS, FIRST_WAIT = 4, 2.0
+ATTEMPTS = 4
+FIRST_WAIT = 2.0
 
 
 class Unavailable(InputError):
@@ -20,20 +22,32 @@ class Unavailable(InputError):
 
 class Service(Protocol):
     def bars(self, symbol: str, first: date, last: date) -> pd.DataFrame:
-        """In our columns, with ISO dates. Empty if the service has none."""
+        """A stock's bars in our columns, with ISO dates. Empty if the service has none."""
 
     def close(self) -> None: ...
 
 
 def optional(package: str) -> Any:
+    """A package of the `download` extra."""
     try:
         return import_module(package)
     except ImportError:
         raise InputError(f"downloading needs {package}: install Alphaloom with its `download` extra") from None
 
 
+@contextmanager
+def wrapped(owner: Any, name: str, wrapper: Callable[..., Any]) -> Iterator[None]:
+    """Send a client library's calls of one of its functions through `wrapper`, which gets that function first."""
+    original = getattr(owner, name)
+    setattr(owner, name, lambda *arguments, **options: wrapper(original, *arguments, **options))
+    try:
+        yield
+    finally:
+        setattr(owner, name, original)
+
+
 def patiently(request: Callable[[], Reply]) -> Reply:
-    """Tries again after 2, 4 and 8 seconds."""
+    """The reply to a request, which is tried again after 2, 4 and 8 seconds."""
     tenacity = optional("tenacity")
     retrying = tenacity.Retrying(
         stop=tenacity.stop_after_attempt(ATTEMPTS), wait=tenacity.wait_exponential(multiplier=FIRST_WAIT), reraise=True
