@@ -4,7 +4,7 @@ threads: null            # null: every core, or 1 for each trial or study run
 device: auto             # auto | cpu | cuda | cuda:N
 workers: null            # processes for trials and study runs; null: cores / threads
 cluster: null            # a Ray address, to send them there instead
-preset: default          # paper: AlphaPareto's own grammar, reward and label
+preset: default          # paper: AlphaPareto's own grammar, shaping and lag, wherever those are null
 
 data:
   path: null             # daily bars: a file, a folder or a Qlib store; null: the synthetic demo market
@@ -36,7 +36,7 @@ split:                   # each ["first", "last"], quoted; null: 70%, 15% and 15
 
 label:                   # the return from close t+lag to close t+lag+horizon
   horizon: 20
-  lag: 1
+  lag: null              # null: the preset's, which is 1, or 0 for paper
 
 discover:
   steps: 30000           # tokens written; the paper uses 250000
@@ -44,10 +44,10 @@ discover:
   pool_size: 10
   start: []              # your own formulas, or alpha158: they stay, and the search adds what they miss
   start_file: null       # more of them, in a file
-  grammar: scale_free    # scale_free | paper
+  grammar: null          # scale_free | paper; null: the preset's, which is scale_free by default
   encoder: HuggingFaceTB/SmolLM2-135M-Instruct   # a Hugging Face name or folder | none | noise
   reward: pareto         # pareto | equal | ic
-  shaping: gain          # gain: what a formula adds to the pool; none: the pool's level, as in the paper
+  shaping: null          # gain: what a formula adds to the pool | none: the pool's level; null: the preset's, gain by default
   palette: {ic: 0.09, rre: 0.95, pfs: 0.93, dh: 0.8}
   l1: 0.005
   max_tokens: 15
@@ -185,5 +185,5 @@ backtest:
   slippage_bps: 0        # each side
   borrow_bps: 300        # a year, on short positions
   max_volume_share: 0.1  # of a day's volume; null: no cap
-  delist_after: 10       # trading days after a stock's last row
+  delist_after: 10       # trading days with no row, unless data.delistings has the stock
   trials: null           # strategies tried in all, for the deflated Sharpe; null: the fits of the pipeline or study

@@ -63,6 +63,8 @@ def default_params(tmp_path):
 def project(cli):
     """A project on a small market with small budgets, with its features built."""
     small_bars().to_parquet("bars.parquet")
-    YAML().dump(quick_params(data__path="bars.parquet").model_dump(mode="json"), Path("params.yaml"))
+    YAML().dump(
+        quick_params(data__path="bars.parquet").model_dump(mode="json", exclude_unset=True), Path("params.yaml")
+    )
     for stage in ("ingest", "validate", "features"):
         cli(stage)

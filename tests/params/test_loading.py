@@ -1,12 +1,16 @@
 import pytest
 from ruamel.yaml import YAML
 
-from alphaloom.params import Params, load_params
+from alphaloom.params import Params, load_params, with_overrides
+from alphaloom.params.loading import nested
+from alphaloom.params.schema import PRESET_KEYS
 from alphaloom.runtime.errors import InputError
 
 
 def test_params_yaml_lists_every_default(default_params):
-    assert YAML(typ="safe").load(default_params) == Params().model_dump(mode="json")
+    left_to_the_preset = nested(dict.fromkeys(PRESET_KEYS), Params().model_dump(mode="json"))
+    assert YAML(typ="safe").load(default_params) == left_to_the_preset
+    assert load_params(default_params) == Params()
 
 
 def test_settings_are_read_as_yaml(default_params):
@@ -22,6 +26,38 @@ def test_settings_are_read_as_yaml(default_params):
 def test_the_paper_preset_gives_way_to_what_the_user_set(default_params):
     params = load_params(default_params, ["preset=paper", "discover.shaping=gain"])
     assert (params.discover.grammar, params.label.lag, params.discover.shaping) == ("paper", 0, "gain")
+
+
+def test_a_written_value_beats_the_preset_even_if_it_is_the_default(tmp_path):
+    path = tmp_path / "params.yaml"
+    path.write_text("{label: {lag: 1}, discover: {grammar: null}}")
+    for params in (load_params(path, ["preset=paper"]), with_overrides(load_params(path), {"preset": "paper"})):
+        later = with_overrides(params, {"seed": 1})
+        assert (later.label.lag, later.discover.grammar, later.discover.shaping) == (1, "paper", "none")
+    path.write_text("{preset: paper, label: {lag: 1}, discover: {grammar: scale_free, shaping: gain}}")
+    with pytest.raises(InputError, match="no effect.*label.lag to null"):
+        load_params(path)
+
+
+def _doubling(step):
+    return "a0: &a0 {x: 1}\n" + "".join(f"a{n + 1}: &a{n + 1} {step % (n, n, n)}\n" for n in range(25))
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ("tune: &a {space: *a}", "holds itself"),
+        (_doubling("[*a%d, *a%d, *a%d]"), "more than 100,000 values"),
+        (_doubling("{<<: [*a%d, *a%d, *a%d]}"), "more than"),
+        ("seed: " + "[" * 900 + "]" * 900, "nested more than 30"),
+        ("#" * 2_000_000, "longer than"),
+    ],
+    ids=["recursive", "nested anchors", "merged anchors", "deep", "long"],
+)
+def test_yaml_without_bounds_is_refused(tmp_path, text, problem):
+    (tmp_path / "params.yaml").write_text(text)
+    with pytest.raises(InputError, match=problem):
+        load_params(tmp_path / "params.yaml")
 
 
 @pytest.mark.parametrize(

@@ -7,24 +7,25 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
-from ruamel.yaml import YAML, YAMLError
 
-from alphaloom.params.schema import PRESETS, Params
+from alphaloom.params.schema import PRESET_KEYS, PRESETS, Params
 from alphaloom.params.space import Range, search_space
+from alphaloom.params.yaml_text import parse_yaml
 from alphaloom.runtime.errors import InputError, did_you_mean
 from alphaloom.runtime.threads import limit_threads
 
 Schema = TypeVar("Schema", bound=BaseModel)
 
 
-def load_params(path: Path | None, settings: Sequence[str] = ()) -> Params:
-    """Read a params file (None: the defaults) with `key=value` settings on top, and obey its `threads`."""
+def load_params(path: Path | None, settings: Sequence[str] = (), more: Mapping[str, Any] | None = None) -> Params:
+    """Read a params file (None: the defaults) with `key=value` settings and `more` on top, and obey its `threads`."""
     if path is not None and not path.is_file():
         raise InputError(f"there is no {path} here: run this in a project, or make one with `alphaloom init DIR`")
     content = parse_yaml(path.read_bytes(), str(path)) if path else None
     if not isinstance(content, dict | None):
         raise InputError(f"{path} should hold keys and values")
-    params = build_params(parse_settings(settings), content)
+    params = build_params({**parse_settings(settings), **(more or {})}, content)
+    require_preset_effect(params)
     _check_search_space(params)
     limit_threads(params.threads)
     return params
@@ -41,19 +42,36 @@ def parse_settings(settings: Sequence[str]) -> dict[str, Any]:
 
 
 def build_params(overrides: Mapping[str, Any], content: Mapping[str, Any] | None = None) -> Params:
-    """Params from a nested mapping and dotted overrides. A preset replaces only values left at the default."""
-    params = checked(Params, nested(overrides, content))
-    preset = {
-        key: value
-        for key, value in PRESETS[params.preset].items()
-        if key not in overrides and attrgetter(key)(params) == attrgetter(key)(Params())
-    }
-    return checked(Params, nested(preset, params.model_dump())) if preset else params
+    """Params from a nested mapping and dotted overrides. The preset fills those of its keys that are absent or null."""
+    tree = nested(overrides, content)
+    unwritten = [key for key in PRESET_KEYS if _is_unwritten(tree, key)]
+    preset = PRESETS.get(str(tree.get("preset")), PRESETS["default"])
+    params = checked(Params, nested({key: preset[key] for key in unwritten}, tree))
+    for key in unwritten:  # they stay open to a later preset
+        section, name = key.split(".")
+        getattr(params, section).model_fields_set.discard(name)
+    return params
 
 
 def with_overrides(params: Params, overrides: Mapping[str, Any]) -> Params:
-    """Its own preset has had its say, and doesn't undo what was set after it."""
-    return build_params(overrides, params.model_dump() | {"preset": "default"})
+    """A copy of the params with these dotted keys changed."""
+    return build_params(overrides, params.model_dump(exclude_unset=True))
+
+
+def require_preset_effect(params: Params) -> None:
+    """Refuse a preset whose every value is overruled by a written one."""
+    preset = PRESETS[params.preset]
+    if params.preset != "default" and all(attrgetter(key)(params) != value for key, value in preset.items()):
+        raise InputError(
+            f"preset: {params.preset} would have no effect, since a written value beats it: "
+            f"set {', '.join(preset)} to null in params.yaml"
+        )
+
+
+def _is_unwritten(tree: Mapping[str, Any], key: str) -> bool:
+    section, name = key.split(".")
+    values = tree.get(section, {})
+    return isinstance(values, dict) and values.get(name) is None
 
 
 def checked(schema: type[Schema], content: Any) -> Schema:
@@ -61,16 +79,6 @@ def checked(schema: type[Schema], content: Any) -> Schema:
         return schema.model_validate(content)
     except ValidationError as error:
         raise InputError(_describe(error.errors())) from error
-
-
-def parse_yaml(text: str | bytes, source: str) -> Any:
-    try:
-        return YAML(typ="safe").load(text)
-    except (YAMLError, ValueError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        where = f" at line {mark.line + 1}" if mark else ""
-        problem = getattr(error, "problem", None) or error
-        raise InputError(f"{source} is not valid YAML{where}: {' '.join(str(problem).split())}") from error
 
 
 def nested(overrides: Mapping[str, Any], content: Mapping[str, Any] | None = None) -> dict[str, Any]:

@@ -87,8 +87,15 @@ class Params(Section):
     study: StudyParams = StudyParams()
     backtest: BacktestParams = BacktestParams()
 
+    @property
+    def files(self) -> dict[str, Path]:
+        """The input files that are named, by dotted key."""
+        files = {f"data.{key}": path for key, path in self.data.files.items()}
+        return files | ({"discover.start_file": self.discover.start_file} if self.discover.start_file else {})
+
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "default": {},
+    "default": {"discover.grammar": "scale_free", "discover.shaping": "gain", "label.lag": 1},
     "paper": {"discover.grammar": "paper", "discover.shaping": "none", "label.lag": 0},
 }
+PRESET_KEYS = tuple(PRESETS["default"])
