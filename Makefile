@@ -13,7 +13,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 repro: $(INSTALLED)
-	$(BIN)/dvc repro
+	$(BIN)/dvc repro --keep-going
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile

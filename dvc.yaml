@@ -16,6 +16,7 @@ stages:
       - ${data.corrections}${or_none}
       - stages/ingest.py
       - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/project/provenance.py
       - lib/alphaloom/sources
       - lib/alphaloom/market
       - lib/alphaloom/params
@@ -30,6 +31,7 @@ stages:
       - ${data.suite}${or_none}
       - stages/validate.py
       - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/project/provenance.py
       - lib/alphaloom/sources
       - lib/alphaloom/market
       - lib/alphaloom/params
@@ -45,6 +47,7 @@ stages:
       - data/validated
       - stages/features.py
       - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/project/provenance.py
       - lib/alphaloom/methods/neural/inputs.py
       - lib/alphaloom/formulas
       - lib/alphaloom/sources
@@ -60,6 +63,7 @@ stages:
       - data/features/cut/panel.json
       - stages/embed.py
       - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/project/provenance.py
       - lib/alphaloom/methods/alphapareto
       - lib/alphaloom/formulas
       - lib/alphaloom/market
@@ -77,6 +81,7 @@ stages:
       - stages/discover.py
       - lib/alphaloom/project/runs.py
       - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/project/provenance.py
       - lib/alphaloom/methods
       - lib/alphaloom/evaluation
       - lib/alphaloom/formulas
@@ -97,6 +102,7 @@ stages:
       - stages/maple.py
       - lib/alphaloom/project/runs.py
       - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/project/provenance.py
       - lib/alphaloom/methods
       - lib/alphaloom/evaluation
       - lib/alphaloom/formulas
@@ -114,11 +120,11 @@ stages:
     cmd: ${alphaloom} loom
     deps:
       - data/features/cut
-      - data/encoder
       - ${discover.start_file}${or_none}
       - stages/loom.py
       - lib/alphaloom/project/runs.py
       - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/project/provenance.py
       - lib/alphaloom/methods
       - lib/alphaloom/evaluation
       - lib/alphaloom/formulas
@@ -147,6 +153,7 @@ stages:
       - lib/alphaloom/project/tuning.py
       - lib/alphaloom/project/runs.py
       - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/project/provenance.py
       - lib/alphaloom/studies
       - lib/alphaloom/methods
       - lib/alphaloom/backtest
@@ -179,6 +186,7 @@ stages:
         - stages/predict.py
         - lib/alphaloom/project/runs.py
         - lib/alphaloom/project/workspace.py
+        - lib/alphaloom/project/provenance.py
         - lib/alphaloom/methods
         - lib/alphaloom/evaluation
         - lib/alphaloom/formulas
@@ -200,6 +208,7 @@ stages:
       - stages/backtest.py
       - lib/alphaloom/project/backtests.py
       - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/project/provenance.py
       - lib/alphaloom/backtest
       - lib/alphaloom/evaluation
       - lib/alphaloom/market
@@ -231,6 +240,7 @@ stages:
       - stages/report.py
       - lib/alphaloom/project/reporting.py
       - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/project/provenance.py
       - lib/alphaloom/report
       - lib/alphaloom/methods
       - lib/alphaloom/evaluation
@@ -247,7 +257,8 @@ stages:
     foreach: ${study.run}
     do:
       desc: It names its own data and caches each run, so it checks for itself what is out of date.
-      cmd: ${alphaloom} study ${item}
+      # The name comes through the environment, as study@NAME, so that the shell never reads it.
+      cmd: ${alphaloom} study "$DVC_STAGE"
       always_changed: true
       deps: ["studies/${item}.yaml", studies/common]
       outs:

@@ -10,7 +10,8 @@ def run(
     settings: Settings = None,
 ) -> None:
     """Scramble the future and the labels, and report whether the past changed or skill remained."""
-    from alphaloom.project.audits import audit_stage
+    from alphaloom.project.audits import audit_stage, audited_methods
     from alphaloom.project.workspace import Workspace
 
-    audit_stage(methods or (), Workspace(settings))
+    methods = audited_methods(methods or ())
+    audit_stage(methods, Workspace(settings, "audit", methods))

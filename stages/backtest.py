@@ -17,8 +17,8 @@ def run(
     from alphaloom.runtime.errors import InputError
 
     if signal and out:
-        backtest_file(signal, out, Workspace(settings))
+        backtest_file(signal, out, Workspace(settings, "backtest --signal"))
     elif signal or out:
         raise InputError("--signal and --out go together")
     else:
-        backtest_stage(Workspace(settings))
+        backtest_stage(Workspace(settings, "backtest"))

@@ -8,6 +8,8 @@ from importlib import import_module
 
 import typer
 
+from alphaloom.stages.options import CommandWithFormulas
+
 PIPELINE = (
     "ingest",
     "validate",
@@ -32,12 +34,12 @@ app = typer.Typer(
 )
 for name in (*PIPELINE, *TOOLS):
     command = import_module(f"alphaloom.stages.{name}").run
-    app.command(name, short_help=command.__doc__)(command)
+    app.command(name, short_help=command.__doc__, cls=CommandWithFormulas if name == "eval" else None)(command)
 app.command("fingerprint", hidden=True)(import_module("alphaloom.stages.fingerprint").run)
 
 
 def main() -> None:
-    from alphaloom.runtime.errors import InputError
+    from alphaloom.runtime.errors import InputError, first_line, is_out_of_memory
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a symbol may lie outside the locale's letters
@@ -50,5 +52,7 @@ def main() -> None:
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         sys.exit(f"error: {where}{error.strerror or error}")
-    except MemoryError as error:
-        sys.exit(f"error: out of memory. {error}")
+    except (MemoryError, RuntimeError) as error:
+        if not is_out_of_memory(error):
+            raise
+        sys.exit(f"error: out of memory. Use fewer stocks or years, or a smaller batch or model. {first_line(error)}")

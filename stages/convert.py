@@ -17,17 +17,30 @@ def run(
     from alphaloom.formulas.lists import read_formulas
     from alphaloom.methods.pool.importing import import_pool
     from alphaloom.params import load_params
+    from alphaloom.params.loading import parse_settings
+    from alphaloom.project.scope import require_effect
+    from alphaloom.project.table_output import require_format
+    from alphaloom.runtime.console import messages_apart_from
+    from alphaloom.runtime.errors import InputError
     from alphaloom.runtime.files import require_distinct, write_text
+    from alphaloom.runtime.result_kinds import TRANSLATION
     from alphaloom.sources import load_market
     from alphaloom.sources.pivot import anchors_of
 
-    params = load_params(None, settings or ())
-    require_distinct(out, source, data)
-    if source.suffix.lower() == ".json":
-        pool = import_pool(source, anchors_of(load_market(params.data, data).bars) if data else None)
-        pool.save(out)
-        print(pool)
-    else:
-        text = "".join(f"{formula}\n" for _, formula in read_formulas(source, params.data.encoding, dialect))
-        write_text(out, text)
-        print(text, end="")
+    is_pool = source.suffix.lower() == ".json"
+    if data and not is_pool:
+        raise InputError("--data would have no effect: it is for a pool, not for a file of formulas")
+    params = load_params(None, settings or (), {"data.path": data} if data else {})
+    require_effect(parse_settings(settings or ()), "convert --data" if data else "convert", params)
+    require_distinct(out, source, *params.files.values())
+    require_format(out, [".json"] if is_pool else [".txt"])
+    TRANSLATION.claim(out)
+    with TRANSLATION.writing(out) as draft, messages_apart_from(out):
+        if is_pool:
+            pool = import_pool(source, anchors_of(load_market(params.data).bars) if data else None)
+            pool.save(draft)
+            print(pool)
+        else:
+            text = "".join(f"{formula}\n" for _, formula in read_formulas(source, params.data.encoding, dialect))
+            write_text(draft, text)
+            print(text, end="")

@@ -5,7 +5,7 @@ def run(settings: Settings = None) -> None:
     """Load the frozen pool encoder, and precompute what no pool changes."""
     from alphaloom.project.workspace import Workspace
 
-    workspace = Workspace(settings)
+    workspace = Workspace(settings, "embed")
     params, fields = workspace.params, list(workspace.cut_features().panel.fields)
 
     from alphaloom.methods.alphapareto.encoder import pool_encoder, save_prepared

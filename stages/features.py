@@ -7,12 +7,9 @@ def run(settings: Settings = None) -> None:
 
     from alphaloom.methods.neural.inputs import with_features
     from alphaloom.project.workspace import Workspace
-    from alphaloom.runtime import layout
-    from alphaloom.sources import Market, build_dataset
+    from alphaloom.sources import build_dataset
 
-    params = Workspace(settings).params
-    dataset = build_dataset(Market.load(layout.VALIDATED, "validate"), params.split, params.label)
-    dataset = replace(dataset, panel=with_features(dataset.panel))
-    dataset.save(layout.WHOLE_FEATURES)
-    dataset.without_test().save(layout.CUT_FEATURES)
+    workspace = Workspace(settings, "features")
+    dataset = build_dataset(workspace.validated(), workspace.params.split, workspace.params.label)
+    workspace.store_features(replace(dataset, panel=with_features(dataset.panel)))
     print(dataset)

@@ -17,5 +17,4 @@ def run(
     from alphaloom.project.workspace import Workspace
 
     require_method(method)
-    workspace = Workspace(settings)
-    fit_into(out, method, workspace.dataset(), workspace.params)
+    fit_into(out, method, Workspace(settings, "fit", [method]))

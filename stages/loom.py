@@ -6,4 +6,4 @@ def run(settings: Settings = None) -> None:
     from alphaloom.project.runs import fit_stage
     from alphaloom.project.workspace import Workspace
 
-    fit_stage("loom", Workspace(settings))
+    fit_stage("loom", Workspace(settings, "loom", ["loom"]))

@@ -14,7 +14,7 @@ def run(
     from alphaloom.project.workspace import Workspace, models_present
     from alphaloom.runtime import layout
 
-    workspace = Workspace(settings)
+    workspace = Workspace(settings, "predict")
     dataset = workspace.whole_features()
     for name in models_present(layout.MODELS, "discover", model):
         predict_stage(name, dataset, workspace.params)

@@ -6,4 +6,4 @@ def run(settings: Settings = None) -> None:
     from alphaloom.project.reporting import report_stage
     from alphaloom.project.workspace import Workspace
 
-    report_stage(Workspace(settings))
+    report_stage(Workspace(settings, "report"))

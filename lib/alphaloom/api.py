@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 
 __all__ = ["InputError", "backtest", "evaluate", "load_bars", "load_model", "score", "signal", "values"]
 
-Table: TypeAlias = str | PathLike[str] | pd.DataFrame
+Table: TypeAlias = str | PathLike[str] | pd.DataFrame | pd.Series
+ModelOrPath: TypeAlias = Model | str | PathLike[str]
 Bars: TypeAlias = Table | Panel
 
 
@@ -58,27 +59,34 @@ def load_model(path: str | PathLike[str]) -> Model:
     return methods.load_model(Path(path).expanduser())
 
 
-def score(model: Model, bars: Bars, date: Any = None) -> pd.DataFrame:
-    """`date`, `symbol` and `score` for the newest day or the one given, best first."""
-    return ranked_list(model, _panel(bars), date)
+def score(model: ModelOrPath, bars: Bars, date: Any = None, partial: bool = False) -> pd.DataFrame:
+    """`date`, `symbol` and `score` for the newest day or the one given, best first.
+
+    A day that many stocks have no row for is refused, unless `partial` is set.
+    """
+    return ranked_list(_model(model), _panel(bars), date, partial)
 
 
-def signal(model: Model, bars: Bars) -> pd.DataFrame:
+def signal(model: ModelOrPath, bars: Bars) -> pd.DataFrame:
     """Scores for every day, those that the model was fitted on included."""
-    return model.score(_panel(bars), slice(None)).frame
+    return _model(model).score(_panel(bars), slice(None)).frame
 
 
 def backtest(
     scores: Table, bars: Bars, benchmark: Table | None = None, market: str = "auto", **settings: Any
 ) -> "Backtest":
-    """Backtest `date,symbol,score`. `settings` takes the `backtest.*` params, such as `top_k` or `period`."""
+    """Backtest scores: `date,symbol,score`, a table of dates x symbols, or a Series indexed by both.
+
+    `settings` takes the `backtest.*` params, such as `top_k` or `period`.
+    """
     from alphaloom.backtest import run_backtest
     from alphaloom.evaluation.signal import stored_test_window
 
     data, source = _params("data", {"market": market}).data, _source(scores)
     table, index = read_scores(source, data), None if benchmark is None else read_benchmark(data, _source(benchmark))
     window = stored_test_window(source) if isinstance(source, Path) else None
-    return run_backtest(Signal(table), _panel(bars), _params("backtest", settings).backtest, data.market, index, window)
+    panel = bars if isinstance(bars, Panel) else load_bars(bars, market=market)
+    return run_backtest(Signal(table), panel, _params("backtest", settings).backtest, data.market, index, window)
 
 
 def _params(section: str, settings: dict[str, Any]) -> Params:
@@ -86,7 +94,19 @@ def _params(section: str, settings: dict[str, Any]) -> Params:
 
 
 def _source(table: Table) -> Source:
-    return table if isinstance(table, pd.DataFrame) else Path(table).expanduser()
+    if isinstance(table, str | PathLike):
+        return Path(table).expanduser()
+    if not isinstance(table, pd.DataFrame | pd.Series):
+        raise InputError(f"a table should be a path or a pandas DataFrame, not {type(table).__name__}")
+    return table
+
+
+def _model(model: ModelOrPath) -> Model:
+    if isinstance(model, str | PathLike):
+        return load_model(model)
+    if not hasattr(model, "lookback"):
+        raise InputError(f"a model should be a path or what `load_model` returned, not {type(model).__name__}")
+    return model
 
 
 def _panel(bars: Bars) -> Panel:

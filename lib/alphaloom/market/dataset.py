@@ -71,6 +71,7 @@ class Dataset:
             panel.symbols,
             [*panel.fields, *panel.quotes],
             panel.raw_prices,
+            panel.rules,
             panel.sectors,
             self.anchors and asdict(self.anchors),
             *arrays,

@@ -7,11 +7,19 @@ import pandas as pd
 
 from alphaloom.market import Panel
 from alphaloom.methods.interface import Model
+from alphaloom.runtime.console import say
 from alphaloom.runtime.errors import InputError
 
+# A day is partly delivered if more than this share of the members that lately had rows have none, and more than one.
+MOST_MISSING = 0.1
+_RECENT_DAYS = 5
 
-def ranked_list(model: Model, panel: Panel, date: Any = None) -> pd.DataFrame:
-    """`date`, `symbol` and `score` for the newest day or the one given, best first."""
+
+def ranked_list(model: Model, panel: Panel, date: Any = None, partial: bool = False) -> pd.DataFrame:
+    """`date`, `symbol` and `score` for the newest day or the one given, best first.
+
+    A partly delivered day is refused unless `partial` is set, since every score depends on the day's other stocks.
+    """
     day = len(panel.dates) - 1 if date is None else _position(panel, date)
     today = panel.dates[day]
     if day < model.lookback:
@@ -20,8 +28,33 @@ def ranked_list(model: Model, panel: Panel, date: Any = None) -> pd.DataFrame:
         )
     if not panel.universe[day].any():
         raise InputError(f"no member traded on {today}: does the membership file end before then?")
-    frame = model.score(panel, slice(day, day + 1)).frame[["date", "symbol", "score"]]
+    _check_delivery(panel, day, partial)
+    frame = model.score(panel, slice(day, day + 1)).frame[["date", "symbol", "score"]].dropna(subset="score")
+    traded = int(panel.universe[day].sum())
+    if frame.empty:
+        raise InputError(f"none of the {traded:,} members that traded on {today} has enough history for the model")
+    if len(frame) < traded:
+        say(f"No score for {traded - len(frame):,} of the {traded:,} members that traded: too little history.")
     return frame.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+
+
+def _check_delivery(panel: Panel, day: int, partial: bool) -> None:
+    """A row with no volume is a suspension, and counts as delivered."""
+    days = slice(max(0, day - _RECENT_DAYS), day + 1)
+    has_row = panel.traded[days] | ~np.isnan(panel.quotes.get("volume", panel.fields["close"])[days])
+    earlier = has_row[:-1]
+    # Most of the recent days, so that one more thin day doesn't hide this one; and the last, for new listings.
+    expected = panel.member[day] & ((2 * earlier.sum(axis=0) > len(earlier)) | earlier[-1:].any(axis=0))
+    missing = np.flatnonzero(expected & ~has_row[-1])
+    if len(missing) <= max(1, MOST_MISSING * expected.sum()):
+        return
+    finding = (
+        f"{panel.dates[day]} looks partly delivered: {len(missing):,} of the {expected.sum():,} members that had rows "
+        f"on the days before have none, such as {panel.symbols[missing[0]]}"
+    )
+    if not partial:
+        raise InputError(f"{finding}. Wait for the rest, or score the others with --partial (partial=True in Python)")
+    say(f"{finding}.")
 
 
 def _position(panel: Panel, date: Any) -> int:

@@ -12,10 +12,15 @@ from alphaloom.runtime.files import write_metrics
 from alphaloom.studies.audit import audit
 
 
-def audit_stage(methods: Sequence[str], workspace: Workspace) -> None:
+def audited_methods(methods: Sequence[str]) -> list[str]:
+    """Those that were named, or else the pipeline's."""
     methods = list(dict.fromkeys(methods or [name for name in layout.MODELS if not name.endswith(layout.TUNED)]))
     for method in methods:
         require_method(method)
+    return methods
+
+
+def audit_stage(methods: Sequence[str], workspace: Workspace) -> None:
     dataset, rows = workspace.dataset(), []
     figures: dict[str, Any] = {"data": dataset.panel.origin}
     for method in methods:

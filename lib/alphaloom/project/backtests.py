@@ -3,19 +3,19 @@
 from pathlib import Path
 
 from alphaloom.backtest import Backtest, run_backtest
-from alphaloom.backtest.simulation import TABLES
 from alphaloom.evaluation.signal import Signal, stored_test_window
 from alphaloom.project.workspace import Workspace, models_present, tuning_figures
 from alphaloom.runtime import layout
 from alphaloom.runtime.console import print_table, say
 from alphaloom.runtime.files import replacing, require_distinct, write_csv, write_metrics
+from alphaloom.runtime.result_kinds import BACKTEST
 from alphaloom.sources.signals import read_scores
 
 _HEADLINE = ("annual_return", "sharpe", "max_drawdown", "information_ratio", "annual_turnover", "blocked_orders")
 
 
 def backtest_stage(workspace: Workspace) -> None:
-    params, dataset, benchmark = workspace.params, workspace.whole_features(), workspace.benchmark()
+    params, dataset, benchmark = workspace.params, workspace.whole_features("data.market"), workspace.benchmark()
     names, results = models_present({name: layout.signal(name) for name in layout.MODELS}, "predict"), {}
     settings = params.backtest.model_copy(update={"trials": params.backtest.trials or _fits(names)})
     for name in names:
@@ -34,8 +34,9 @@ def backtest_stage(workspace: Workspace) -> None:
 
 def backtest_file(path: Path, folder: Path, workspace: Workspace) -> None:
     params = workspace.params
-    for name in TABLES:
-        require_distinct(folder / f"{name}.csv", path)
+    for name in BACKTEST.files:
+        require_distinct(folder / name, path, *params.files.values())
+    BACKTEST.claim(folder)
     signal, window = Signal(read_scores(path, params.data)), stored_test_window(path)
     result = run_backtest(signal, workspace.panel(), params.backtest, params.data.market, workspace.benchmark(), window)
     result.save(folder)

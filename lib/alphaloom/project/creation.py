@@ -25,13 +25,14 @@ _IGNORED = ".partial-*\n/.cache/\n/.venv/\n/dvc_plots/\n"
 
 def create_project(folder: Path, settings: Sequence[str] = ()) -> Params:
     """Other files in the folder, such as the user's data, are left as they are."""
-    for name in ("dvc.yaml", ".dvc", "studies", *_COPIED):
-        if (folder / name).exists():
+    for name in ("dvc.yaml", "dvc.lock", ".dvc", "studies", *_COPIED):
+        if os.path.lexists(folder / name):
             raise InputError(f"{folder} already has a {name}; choose another folder")
-    if not shutil.which("git"):
-        raise InputError("a project needs git, which is not on the PATH")
     packaged = PACKAGE / "project" / "template"
     template = packaged if packaged.is_dir() else PACKAGE.parents[1]
+    _require_room_for_outputs(folder, _yaml().load(template / "dvc.yaml"))
+    if not shutil.which("git"):
+        raise InputError("a project needs git, which is not on the PATH")
     params = load_params(template / "params.yaml", settings)
     changes = _as_written(parse_settings(settings), params, folder)
     folder.mkdir(parents=True, exist_ok=True)
@@ -59,6 +60,23 @@ def create_project(folder: Path, settings: Sequence[str] = ()) -> Params:
     return params
 
 
+def _require_room_for_outputs(folder: Path, pipeline: Any) -> None:
+    """DVC deletes a stage's outputs before it runs the stage."""
+    places = {layout.CODE_HASH.as_posix(), layout.AUDIT.as_posix(), "dvc_plots"}
+    for stage in pipeline["stages"].values():
+        body = stage.get("do", stage)
+        for entry in (*body.get("outs", ()), *body.get("metrics", ()), *body.get("plots", ())):
+            path = entry if isinstance(entry, str) else next(iter(entry))
+            places.add(path.partition("/$")[0])  # one output for each model or study: their folder
+    for place in sorted(places):
+        path = folder / place
+        is_empty_folder = path.is_dir() and not path.is_symlink() and not any(path.iterdir())
+        if os.path.lexists(path) and not is_empty_folder:
+            raise InputError(
+                f"the pipeline writes {path}, and would destroy what is there: move it, or choose another folder"
+            )
+
+
 def _as_written(settings: dict[str, Any], params: Params, folder: Path) -> dict[str, Any]:
     """Paths were typed from the working directory, and will be read from the project's."""
     changes, root = dotted(settings), folder.resolve()
@@ -68,6 +86,8 @@ def _as_written(settings: dict[str, Any], params: Params, folder: Path) -> dict[
                 raise InputError(f"{key}: there is no {path}")
             if root.is_relative_to(path := path.resolve()):
                 raise InputError(f"{key}: the project would lie inside {path}; choose a folder outside it")
+            if (root / layout.INGESTED).is_relative_to(path) or (root / layout.METRICS).is_relative_to(path):
+                raise InputError(f"{key}: the pipeline writes into {path}; move your files to another folder")
             changes[key] = str(path.relative_to(root) if path.is_relative_to(root) else path)
     return {key: _yaml().load(json.dumps(value, default=str)) for key, value in changes.items()}  # on one line each
 

@@ -1,19 +1,31 @@
 """The user's files that DVC's stages depend on."""
 
+import os
 from pathlib import Path
 
-from alphaloom.params.loading import dotted, parse_yaml
+from alphaloom.params import load_params
+from alphaloom.params.loading import dotted
+from alphaloom.params.yaml_text import parse_yaml
 from alphaloom.runtime import layout
 from alphaloom.runtime.errors import InputError
 
-_KEYS = ("data.path", "data.members", "data.benchmark", "data.sectors", "discover.start_file")
-
 
 def require_inputs() -> None:
-    """DVC's own error names neither the param nor the cause."""
+    """Refuse an input that DVC wouldn't find, since its own error names neither the param nor the cause."""
+    files = load_params(layout.PARAMS).files
     written = dotted(parse_yaml(layout.PARAMS.read_bytes(), str(layout.PARAMS)) or {})
-    for key in _KEYS:
-        if written.get(key) is not None and not (path := Path(str(written[key]))).exists():
-            if str(path).startswith("~"):
-                raise InputError(f"{key} is {path}, and DVC doesn't expand ~: write {path.expanduser()}")
+    for key, expanded in files.items():
+        path = Path(str(written[key]))
+        if path != expanded:
+            raise InputError(f"{key} is {path}, and DVC doesn't expand ~: write {expanded}")
+        _borrow_from_main_workspace(path)
+        if not path.exists():
             raise InputError(f"{key} is {path}, and there is no {path.absolute()}")
+
+
+def _borrow_from_main_workspace(path: Path) -> None:
+    """`dvc exp run --temp` and `--queue` work in a copy of the project that lacks its untracked files."""
+    original = Path(os.environ.get("DVC_ROOT", "."), path).resolve()
+    if original.exists() and not os.path.lexists(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.symlink_to(original)

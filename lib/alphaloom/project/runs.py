@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from alphaloom.market import Dataset
-from alphaloom.methods import Fit, fit_method, load_model
+from alphaloom.methods import METHODS, Fit, fit_method, load_model
 from alphaloom.methods.assessment import assess, assess_fit
 from alphaloom.methods.harness import Harness
 from alphaloom.methods.identity import fit_key
@@ -16,7 +16,8 @@ from alphaloom.params import Params
 from alphaloom.project.workspace import Workspace
 from alphaloom.runtime import layout
 from alphaloom.runtime.console import print_table, say
-from alphaloom.runtime.files import write_csv, write_metrics
+from alphaloom.runtime.files import require_distinct, write_csv, write_metrics
+from alphaloom.runtime.result_kinds import fit_result
 
 WINDOWS = ("train", "valid", "test")
 
@@ -41,14 +42,18 @@ def predict_stage(name: str, dataset: Dataset, params: Params) -> None:
     _publish(layout.test_metrics(name), name, assess(model, dataset, ["test"], signal))
 
 
-def fit_into(folder: Path, method: str, dataset: Dataset, params: Params) -> None:
-    folder.mkdir(parents=True, exist_ok=True)  # a folder that can't be made should fail before the work
-    with _fitted(method, dataset.without_test(), params) as fit:
-        fit.model.save(folder / fit.model.file_name)
-        write_csv(folder / "curve.csv", fit.curve)
+def fit_into(folder: Path, method: str, workspace: Workspace) -> None:
+    result = fit_result(method if METHODS[method].folder_model else None)
+    for name in result.files:
+        require_distinct(folder / name, *workspace.params.files.values())
+    result.claim(folder)
+    dataset = workspace.dataset()
+    with _fitted(method, dataset.without_test(), workspace.params) as fit, result.writing(folder) as draft:
+        fit.model.save(draft / fit.model.file_name)
+        write_csv(draft / "curve.csv", fit.curve)
         signal = fit.model.score(dataset.panel, slice(None))
-        signal.save(folder / "signal.parquet", dataset)
-        _publish(folder / "metrics.json", method, assess_fit(fit, dataset, WINDOWS, signal) | fit.figures)
+        signal.save(draft / "signal.parquet", dataset)
+        _publish(draft / "metrics.json", method, assess_fit(fit, dataset, WINDOWS, signal) | fit.figures)
 
 
 @contextmanager
@@ -56,7 +61,8 @@ def _fitted(method: str, dataset: Dataset, params: Params) -> Iterator[Fit]:
     """The checkpoint is kept until the block has stored the results."""
     say(f"Fitting {method} on {dataset}")
     params = with_start_inline(params)
-    harness = Harness(layout.CHECKPOINTS / fit_key(method, params, dataset.content_hash()), layout.ENCODER)
+    prepared = None if method == "loom" else layout.ENCODER  # loom's stage doesn't wait for `embed`
+    harness = Harness(layout.CHECKPOINTS / fit_key(method, params, dataset.content_hash()), prepared)
     started = time.perf_counter()
     fit = fit_method(method, dataset, params, harness)
     timings = {"seconds": time.perf_counter() - started} | fit.timings

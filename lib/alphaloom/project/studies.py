@@ -7,26 +7,40 @@ from alphaloom.project.workspace import Workspace
 from alphaloom.runtime import layout
 from alphaloom.runtime.console import print_table
 from alphaloom.runtime.errors import InputError
-from alphaloom.runtime.files import replacing, write_csv
+from alphaloom.runtime.files import read_csv, write_csv
+from alphaloom.runtime.result_kinds import STUDY
 from alphaloom.studies import summary
-from alphaloom.studies.plan import read_plan
+from alphaloom.studies.plan import AXES, Plan, read_plan
 from alphaloom.studies.runner import Runner
 from alphaloom.studies.study import Study, run_study
 
 
 def study_stage(name: str, workspace: Workspace, only: Sequence[str], demo: bool) -> None:
+    name = name.split("study@", 1)[-1]  # DVC gives its stage's name
     name = Path(name).name.removesuffix(".yaml")
     plan = read_plan(layout.STUDIES / f"{name}.yaml", workspace.params, workspace.settings, only, demo)
+    folder = _folder(f"{name}_demo" if demo else name, plan)
+    STUDY.claim(folder)
     with Runner(workspace.params) as runner:
         study = run_study(plan, runner)
-    folder = layout.STUDY_TABLES / (f"{name}_demo" if demo else name)
     if study.finished:
-        with replacing(folder) as draft:
+        with STUDY.writing(folder) as draft:
             _write_tables(study, draft)
         print(f"The tables are in {folder}.")
     if study.failed:
         run, reason = next(iter(study.failed.items()))
         raise InputError(f"{len(study.failed)} of {len(plan.runs)} runs failed; the others are kept. {run}: {reason}")
+
+
+def _folder(name: str, plan: Plan) -> Path:
+    """The tables of a choice of runs never take the place of tables that hold other runs."""
+    folder = layout.STUDY_TABLES / name
+    if plan.only and (folder / "runs.csv").is_file():
+        earlier = read_csv(folder / "runs.csv", "a study's runs", usecols=AXES, dtype=str, keep_default_na=False)
+        chosen = {tuple(str(getattr(run, axis)) for axis in AXES) for run in plan.runs}
+        if not chosen.issuperset(earlier[list(AXES)].itertuples(index=False, name=None)):
+            return folder.with_name(f"{name}_only")
+    return folder
 
 
 def _write_tables(study: Study, folder: Path) -> None:

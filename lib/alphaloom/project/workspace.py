@@ -1,16 +1,29 @@
-"""The project in the working directory: its params, and its features as those params ask."""
+"""The project in the working directory: its params, and its data as those params and the input files now stand."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from alphaloom.market import Dataset, Panel
-from alphaloom.params import LabelParams, Params, SplitParams, load_params
-from alphaloom.params.loading import parse_settings
-from alphaloom.params.schema import PRESETS
+from alphaloom.params import Params, load_params
+from alphaloom.params.loading import dotted, parse_settings
+from alphaloom.project.provenance import (
+    Stamp,
+    bars_stamp,
+    differences,
+    file_stamp,
+    is_absent,
+    read_stamp,
+    windows_stamp,
+    write_stamp,
+)
+from alphaloom.project.scope import require_effect
 from alphaloom.runtime import layout
+from alphaloom.runtime.console import only_new_notes, say
 from alphaloom.runtime.errors import InputError
 from alphaloom.runtime.files import read_json
 from alphaloom.sources import Market, build_dataset, load_market, load_panel
@@ -18,71 +31,138 @@ from alphaloom.sources.benchmark import load_benchmark, read_benchmark
 
 
 class Workspace:
-    def __init__(self, settings: Sequence[str] | None) -> None:
+    """A project as one command sees it. Stored work is handed out only if it matches the params and input files.
+
+    A setting that neither the `command` nor the `methods` that it fits would read is refused.
+    """
+
+    def __init__(self, settings: Sequence[str] | None, command: str | None = None, methods: Sequence[str] = ()) -> None:
         self.params = load_params(layout.PARAMS, settings or ())
         self.settings = parse_settings(settings or ())
-        self._overridden = set(self.settings)
-        if "preset" in self._overridden:
-            self._overridden |= PRESETS[self.params.preset].keys()
+        if command:
+            require_effect(self.settings, command, self.params, methods)
+
+    @contextmanager
+    def ingesting(self) -> Iterator[None]:
+        """Stamp the tables that the block writes. The files are hashed first, in case they change meanwhile."""
+        benchmark = self.params.data.benchmark
+        stamp = bars_stamp(self.params.data) | {"data.benchmark": benchmark and file_stamp(benchmark)}
+        yield
+        write_stamp(layout.INGESTED, stamp)
+
+    @contextmanager
+    def validating(self) -> Iterator[None]:
+        """Refuse stale ingested tables, and stamp those that the block makes of them."""
+        stamp = self._require_fresh(layout.INGESTED, "ingest", self._bars)
+        yield
+        write_stamp(layout.VALIDATED, stamp)
+
+    def validated(self) -> Market:
+        self._require_fresh(layout.VALIDATED, "validate", self._bars)
+        return Market.load(layout.VALIDATED, "validate")
+
+    def store_features(self, dataset: Dataset) -> None:
+        """Only the whole features are stamped: a hash of test bars in the cut ones would make DVC fit again."""
+        dataset.save(layout.WHOLE_FEATURES)
+        dataset.without_test().save(layout.CUT_FEATURES)
+        write_stamp(layout.WHOLE_FEATURES, (read_stamp(layout.VALIDATED) or self._bars) | windows_stamp(self.params))
 
     def cut_features(self) -> Dataset:
-        return self._cached(layout.CUT_FEATURES)
+        self._require_fresh(layout.WHOLE_FEATURES, "features", self._bars | windows_stamp(self.params))
+        return Dataset.load(layout.CUT_FEATURES)
 
-    def whole_features(self) -> Dataset:
-        return self._cached(layout.WHOLE_FEATURES)
+    def whole_features(self, whatever: str | None = None) -> Dataset:
+        """They may have been made with another value of the param `whatever`."""
+        wanted = {key: value for key, value in (self._bars | windows_stamp(self.params)).items() if key != whatever}
+        self._require_fresh(layout.WHOLE_FEATURES, "features", wanted)
+        return Dataset.load(layout.WHOLE_FEATURES)
 
     def dataset(self) -> Dataset:
-        """The whole features, rebuilt in memory if they are missing or `--set` asks for others."""
+        """The whole features, rebuilt in memory if the stored ones are missing or stale."""
         params = self.params
-        if self._needs_source_files or self._overrides("data").keys() - {"benchmark", "market"}:
+        if self._is_fresh(layout.WHOLE_FEATURES, self._bars | windows_stamp(params)):
+            return Dataset.load(layout.WHOLE_FEATURES)
+        if self._is_fresh(layout.VALIDATED, self._bars):
+            return build_dataset(Market.load(layout.VALIDATED, "validate"), params.split, params.label)
+        with _without_routine_notes(params):
             return build_dataset(load_market(params.data), params.split, params.label)
-        cached = Dataset.load(layout.WHOLE_FEATURES)
-        if not self._conflicts(cached):
-            return cached
-        split = SplitParams(**cached.split.windows | self._overrides("split"))
-        label = LabelParams(**cached.label.model_dump() | self._overrides("label"))
-        return build_dataset(Market.load(layout.VALIDATED, "validate"), split, label)
 
     def panel(self) -> Panel:
         """The whole panel, which needs no split or label."""
-        return load_panel(self.params.data) if self._needs_source_files else Panel.load(layout.WHOLE_FEATURES)
+        if self._is_fresh(layout.WHOLE_FEATURES, self._bars):
+            return Panel.load(layout.WHOLE_FEATURES)
+        with _without_routine_notes(self.params):
+            return load_panel(self.params.data)
 
     def benchmark(self) -> pd.DataFrame | None:
-        if self._needs_source_files or "benchmark" in self._overrides("data"):
-            return read_benchmark(self.params.data)
-        return load_benchmark(layout.BENCHMARK)
+        """It is small, so it is read anew wherever its file is at hand."""
+        path = self.params.data.benchmark
+        if path and not path.exists() and self._is_fresh(layout.INGESTED, {"data.benchmark": file_stamp(path)}):
+            return load_benchmark(layout.BENCHMARK)
+        return read_benchmark(self.params.data)
 
-    @property
-    def _needs_source_files(self) -> bool:
-        return not layout.WHOLE_FEATURES.exists() or bool(
-            {"path", "members", "sectors"} & self._overrides("data").keys()
+    @cached_property
+    def _bars(self) -> Stamp:
+        return bars_stamp(self.params.data)
+
+    def _is_fresh(self, folder: Path, wanted: Stamp) -> bool:
+        if differences(read_stamp(folder), wanted):
+            return False
+        for key in (key for key, value in wanted.items() if is_absent(value)):
+            path = self.params.data.files[key.removeprefix("data.")]
+            if key in dotted(self.settings):
+                raise InputError(f"--set {key}: there is no {path}")
+            say(f"There is no {path} here, so what the project stored of it is used.")
+        return True
+
+    def _require_fresh(self, folder: Path, stage: str, wanted: Stamp) -> Stamp:
+        """Returns what the folder's stamp has for the keys of `wanted`."""
+        if not folder.exists():
+            raise InputError(f"{folder} does not exist: run `alphaloom {stage}` first, or `dvc repro`")
+        stored = read_stamp(folder)
+        if not stored and stage != "features":  # TRANSITION
+            return wanted
+        if self._is_fresh(folder, wanted):
+            return {key: stored[key] for key in wanted}
+        key = differences(stored, wanted)[0]
+        cause = f"was made with another {key}" if stored else "doesn't say what it was made from"
+        if stored and key.removeprefix("data.") in self.params.data.files:
+            cause += ", or before that file changed"
+        stages = ["ingest", "validate", "features"] if key.startswith("data.") else ["features"]
+        commands = ", ".join(f"`alphaloom {name}`" for name in stages[: stages.index(stage) + 1])
+        advice = (
+            f"run {commands} with the same --set" if key in dotted(self.settings) else f"run `dvc repro`, or {commands}"
         )
-
-    def _cached(self, folder: Path) -> Dataset:
-        dataset = Dataset.load(folder)
-        for key in self._conflicts(dataset):
-            raise InputError(f"the features were built with another {key}: give `alphaloom features` the same --set")
-        return dataset
-
-    def _conflicts(self, dataset: Dataset) -> list[str]:
-        keys = [
-            f"label.{key}" for key, value in self._overrides("label").items() if getattr(dataset.label, key) != value
-        ]
-        for name, window in self._overrides("split").items():
-            if window and name in dataset.split.windows and dataset.panel.days_between(*window) != dataset.days(name):
-                keys.append(f"split.{name}")
-        return keys
-
-    def _overrides(self, section: str) -> dict[str, Any]:
-        values = dict(getattr(self.params, section))
-        return {key: value for key, value in values.items() if {section, f"{section}.{key}"} & self._overridden}
+        raise InputError(f"{folder} {cause}: {advice}")
 
 
-def params_for(bars: Path | None, settings: Sequence[str] | None) -> Params:
-    """For a command that needs no project. It reads the project's params only if it is given no bars."""
-    if bars is None and not layout.PARAMS.is_file():
-        raise InputError("name the bars with --data, or run this in a project")
-    return load_params(None if bars else layout.PARAMS, settings or ())
+class BarsInUse:
+    """The bars of a command that needs no project: those of `--data`, or else the project's, as they are now."""
+
+    def __init__(self, command: str, path: Path | None, members: Path | None, settings: Sequence[str] | None) -> None:
+        given = parse_settings(settings or ())
+        options = {"data.path": ("--data", path), "data.members": ("--members", members)}
+        for key, (option, file) in options.items():
+            if file and key in dotted(given):
+                raise InputError(f"--set {key} would have no effect beside {option}")
+        self._in_project = path is None and layout.PARAMS.is_file()
+        if not (self._in_project or path or dotted(given).get("data.path")):
+            raise InputError("name the bars with --data, or run this in a project")
+        files = {key: file for key, (_, file) in options.items() if file}
+        self.params = load_params(layout.PARAMS if self._in_project else None, settings or (), files)
+        require_effect(given, command, self.params)
+
+    def panel(self) -> Panel:
+        with _without_routine_notes(self.params) if self._in_project else nullcontext():
+            return load_panel(self.params.data)
+
+
+def _without_routine_notes(params: Params) -> AbstractContextManager[None]:
+    """What `validate` has said of these bars isn't said again. The demo market is always called synthetic."""
+    validated, path = read_stamp(layout.VALIDATED).get("data.path"), params.data.path
+    if not (path and validated and Path(validated["name"]).name == path.name and layout.VALIDATION.is_file()):
+        return nullcontext()
+    return only_new_notes(read_json(layout.VALIDATION, "the output of `alphaloom validate`").get("notes", []))
 
 
 def models_present(paths: Mapping[str, Path], made_by: str, wanted: str | None = None) -> list[str]:

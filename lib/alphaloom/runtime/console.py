@@ -1,15 +1,18 @@
 """Messages and progress. They go to standard error, which leaves standard output for results."""
 
+import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
+from pathlib import Path
 from typing import Any
 
 SECONDS_BETWEEN_LOG_LINES = 15
 
 
 _silent = False
+_routine_notes: Collection[str] | None = None
 
 
 def silence() -> None:
@@ -19,8 +22,29 @@ def silence() -> None:
 
 
 def say(message: str) -> None:
+    if _routine_notes is not None:
+        if message in _routine_notes:
+            return
+        message = f"NEW since `alphaloom validate`: {message}"
     if not _silent:
         print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def only_new_notes(routine: Collection[str]) -> Iterator[None]:
+    """Within the block, `say` drops the notes that `validate` has given, and marks the others."""
+    global _routine_notes
+    _routine_notes = routine
+    try:
+        yield
+    finally:
+        _routine_notes = None
+
+
+def messages_apart_from(output: Path | None) -> AbstractContextManager[Any]:
+    """Within the block, `print` goes to standard error if the command's `output` is standard output."""
+    is_stdout = output is not None and output.exists() and os.path.samestat(output.stat(), os.fstat(1))
+    return redirect_stdout(sys.stderr) if is_stdout else nullcontext()
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:

@@ -18,6 +18,12 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     return f" (did you mean {close[0]}?)" if close else ""
 
 
+def is_out_of_memory(error: BaseException) -> bool:
+    """torch raises a RuntimeError, with one wording for a GPU and others for the CPU."""
+    wordings = ("out of memory", "can't allocate memory", "not enough memory", "bad_alloc")
+    return isinstance(error, MemoryError) or any(wording in str(error) for wording in wordings)
+
+
 def first_line(error: BaseException) -> str:
     """Another library's error, short enough to quote in ours."""
     lines = str(error).strip().splitlines()

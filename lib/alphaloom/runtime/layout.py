@@ -25,6 +25,7 @@ BACKTESTS = Path("data/backtests")
 # Neither git nor DVC tracks these.
 CHECKPOINTS = Path(".cache/checkpoints")
 RUNS = Path(".cache/runs")
+DIGESTS = Path(".cache/digests")
 TIMINGS = Path(".cache/timings")
 
 METRICS = Path("metrics")

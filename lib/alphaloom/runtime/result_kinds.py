@@ -23,6 +23,8 @@ _STUDY_TABLES = ("summary", "paired", "objectives", "costs", "backtest")
 
 def _is_ranked_list(path: Path) -> bool:
     """One day, best first, and single-precision scores printed to eight digits, which no one types."""
+    if _parquet_result(path):
+        return _parquet_result(path) == RANKED_LIST.name
     table = pd.read_csv(path, dtype=str, keep_default_na=False, nrows=_MOST_RANKED, skip_blank_lines=False)
     if list(table) != ["date", "symbol", "score"] or table["date"].nunique() != 1:
         return False
@@ -36,8 +38,18 @@ def _is_ranked_list(path: Path) -> bool:
 
 
 def _is_table_of_values(path: Path) -> bool:
-    schema = pyarrow.parquet.read_schema(path)
-    return list(schema.metadata) == [b"format_version"] and schema.names[:2] == ["date", "symbol"]
+    return _parquet_result(path) == FORMULA_VALUES.name
+
+
+def _parquet_result(path: Path) -> str | None:
+    """The kind that a Parquet file's metadata names. A signal has its test window there, and pandas its own keys."""
+    with path.open("rb") as file:
+        if file.read(4) != b"PAR1":
+            return None
+    metadata = pyarrow.parquet.read_schema(path).metadata or {}
+    if metadata.keys() - {b"result"} != {b"format_version"}:
+        return None
+    return metadata.get(b"result", FORMULA_VALUES.name.encode()).decode()
 
 
 def _is_of_a_backtest(path: Path) -> bool:

@@ -9,16 +9,17 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field
 
 from alphaloom.methods.registry import require_method
-from alphaloom.params import DataParams, Params, SplitParams, with_overrides
+from alphaloom.methods.settings_read import is_of_a_method, is_under, method_reads
+from alphaloom.params import DataParams, Params, SplitParams, build_params, with_overrides
 from alphaloom.params.kinds import Section, Seed
-from alphaloom.params.loading import checked, dotted, parse_yaml
+from alphaloom.params.loading import checked, dotted, require_preset_effect
 from alphaloom.params.schema import Budget
+from alphaloom.params.yaml_text import parse_yaml
 from alphaloom.runtime.errors import InputError, did_you_mean
 from alphaloom.studies.folds import WalkForward
 
 Overrides = dict[str, Any]
 AXES = ("method", "universe", "fold", "seed")
-_DATA_FILES = ("data.path", "data.members", "data.benchmark", "data.sectors")
 _DEMO = {"data": DataParams().model_dump(), "split": SplitParams().model_dump()}
 _SHARED_BY_METHODS = ("data", "split", "seed", "backtest")
 
@@ -81,11 +82,16 @@ class Run:
 
 @dataclass(frozen=True)
 class Plan:
-    """`universes` hold the params that all methods on one share: its data, label and backtest."""
+    """`universes` hold the params that all methods on one share: its data, label and backtest.
+
+    `trials` counts the whole study's methods, and `only` says whether `runs` are just a choice of its runs.
+    """
 
     runs: list[Run]
     universes: dict[str, Params]
     baseline: str
+    trials: int
+    only: bool
 
 
 def read_plan(path: Path, params: Params, settings: Overrides, only: Sequence[str] = (), demo: bool = False) -> Plan:
@@ -97,10 +103,13 @@ def read_plan(path: Path, params: Params, settings: Overrides, only: Sequence[st
     try:
         study = checked(StudyFile, content).as_asked(params.study.budget, demo)
         universes = {
-            name: with_overrides(params, _rooted(dotted(study.set) | dotted(own or {}), params.study.data) | settings)
+            name: with_overrides(params, _rooted(dotted(study.set) | dotted(own or {}), params) | settings)
             for name, own in study.universes.items()
         }
+        for shared in universes.values():
+            require_preset_effect(shared)
         runs = list(_runs(study, universes))
+        _require_effect(dotted(settings), study, runs)
         baseline = study.baseline or next(iter(study.methods))
         if baseline not in study.methods:
             raise InputError(
@@ -108,8 +117,18 @@ def read_plan(path: Path, params: Params, settings: Overrides, only: Sequence[st
             )
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    runs = _selected(runs, only)
-    return Plan(runs, {run.universe: universes[run.universe] for run in runs}, baseline)
+    chosen = _selected(runs, only)
+    used = {run.universe: universes[run.universe] for run in chosen}
+    return Plan(chosen, used, baseline, trials=len(study.methods), only=len(chosen) < len(runs))
+
+
+def _require_effect(settings: Overrides, study: StudyFile, runs: Sequence[Run]) -> None:
+    """Refuse a `--set` that no run would read."""
+    unread = ["seed", "tune", "study.run", "data.suite", "backtest.period", *(["split"] if study.walk_forward else [])]
+    for key in settings:
+        is_read = any(method_reads(run.fits, key, run.params) for run in runs)
+        if is_under(key, unread) or (is_of_a_method(key) and not is_read):
+            raise InputError(f"--set {key} would have no effect: none of the study's runs reads it")
 
 
 def _read(path: Path) -> Any:
@@ -133,6 +152,9 @@ def _runs(study: StudyFile, universes: Mapping[str, Params]) -> Iterator[Run]:
             if key.partition(".")[0] in _SHARED_BY_METHODS:
                 raise InputError(f"the method {name} sets {key}, which must be the same for all: move it to a universe")
         params = with_overrides(shared, dotted(entrant.set))
+        for key in dotted(entrant.set):
+            if is_of_a_method(key) and not method_reads(entrant.method or name, key, params):
+                raise InputError(f"the method {name} sets {key}, which {entrant.method or name} doesn't read")
         folds = study.walk_forward.splits() if study.walk_forward else {"fixed": shared.split}
         for (fold, split), seed in product(folds.items(), dict.fromkeys(study.seeds)):
             yield Run(
@@ -140,10 +162,11 @@ def _runs(study: StudyFile, universes: Mapping[str, Params]) -> Iterator[Run]:
             )
 
 
-def _rooted(overrides: Overrides, folder: Path) -> Overrides:
+def _rooted(overrides: Overrides, params: Params) -> Overrides:
     """A universe that names its own bars takes none of the project's other data files."""
-    files = dict.fromkeys(_DATA_FILES) if "data.path" in overrides else {}
-    named = {key: folder / Path(str(overrides[key])).expanduser() for key in _DATA_FILES if overrides.get(key)}
+    own = build_params({key: value for key, value in overrides.items() if is_under(key, ["data"])}).data.files
+    files = dict.fromkeys(f"data.{key}" for key in params.data.files) if "data.path" in overrides else {}
+    named = {f"data.{key}": params.study.data / path for key, path in own.items()}
     return files | overrides | named
 
 

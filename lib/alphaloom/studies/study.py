@@ -138,7 +138,7 @@ def trading_figures(result: Backtest) -> dict[str, float]:
 def _universe(name: str, params: Params, plan: Plan) -> Universe:
     """Loaded and checked before any run starts."""
     try:
-        universe = Universe(params, len({run.method for run in plan.runs}))
+        universe = Universe(params, plan.trials)
         for run in plan.runs:
             if run.universe == name:
                 universe.fold(run.split)
