@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
+from alphaloom.params import DataParams
+
 ROOT = Path(__file__).parents[2]
 STAGES = {name: stage.get("do", stage) for name, stage in YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"].items()}
 LAYERS = [
@@ -19,6 +21,9 @@ LAYERS = [
     "evaluation",
     "backtest",
     "methods",
+    "workers",
+    "tuning",
+    "audit",
     "report",
     "studies",
     "project",
@@ -42,6 +47,17 @@ def test_no_fitting_stage_can_see_a_test_bar(stage):
     data = [dep for dep in STAGES[stage]["deps"] if dep.startswith("data/")]
     assert data
     assert all(re.match("data/(features/cut|encoder|models)", dep) for dep in data)
+
+
+def test_loom_needs_no_encoder():
+    assert "data/encoder" not in STAGES["loom"]["deps"]
+
+
+def test_every_input_file_is_a_dependency():
+    keys = [f"data.{key}" for key, field in DataParams.model_fields.items() if "Path" in str(field.annotation)]
+    deps = {dep for stage in STAGES.values() for dep in stage["deps"]}
+    assert "data.path" in keys
+    assert [key for key in keys if f"${{{key}}}${{or_none}}" not in deps] == []
 
 
 def test_every_code_dependency_exists():

@@ -94,6 +94,24 @@ def test_dvc_reruns_only_what_it_must_and_a_remote_restores_the_results(checkout
     assert (checkout / "metrics/studies/mine/runs.csv").exists()
 
 
+def test_an_experiment_finds_untracked_bars_and_takes_a_studys_name_as_text(tmp_path):
+    project, name = tmp_path / "project", "it's a$(touch RAN)"
+    project.mkdir()
+    small_bars().to_parquet(project / "bars.parquet")
+    settings = ["--set", "data.path=project/bars.parquet", "--set", f"study.run={json.dumps([name])}"]
+    run(tmp_path, "alphaloom", "init", "project", *settings)
+    bars = (project / "bars.parquet").read_bytes()
+    assert ran(run(project, "dvc", "exp", "run", "--temp", "--name", "aside", "ingest")) == ["fingerprint", "ingest"]
+    run(project, "dvc", "exp", "apply", "aside")
+    assert not (project / "bars.parquet").is_symlink()
+    assert (project / "bars.parquet").read_bytes() == bars
+
+    (project / f"studies/{name}.yaml").write_text("{methods: [random], set: {discover.steps: 300}}")
+    run(project, "dvc", "exp", "run", "study")
+    assert (project / "metrics/studies" / name / "runs.csv").exists()
+    assert not (project / "RAN").exists()
+
+
 @pytest.mark.parametrize("source", ["wheel", "git URL"])
 def test_an_install_outside_the_checkout_makes_a_working_project(checkout, tmp_path, source):
     commit(checkout)
