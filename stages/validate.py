@@ -1,23 +1,62 @@
-from alphaloom.stages.options import Settings
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from alphaloom.stages.options import Bars, Members, Settings
 
 
-def run(settings: Settings = None) -> None:
-    """Check the bars. A few bad ones are set aside and counted; structural faults stop the run."""
+def run(
+    out: Annotated[Path | None, typer.Option(help="Only list the findings, in this file. Needs no project.")] = None,
+    data: Bars = None,
+    members: Members = None,
+    settings: Settings = None,
+) -> None:
+    """Check the clean bars with Great Expectations, and say what was repaired or set aside."""
+    from alphaloom.runtime.errors import InputError
+
+    if out:
+        _list_findings(out, data, members, settings)
+    elif data or members:
+        raise InputError("--data and --members go with --out, the file for the findings")
+    else:
+        _validate(settings)
+
+
+def _validate(settings: list[str] | None) -> None:
     from alphaloom.project.workspace import Workspace
     from alphaloom.runtime import layout
     from alphaloom.runtime.files import write_metrics
-    from alphaloom.sources import Market, Screening
-    from alphaloom.sources.expectations import run_suite
+    from alphaloom.sources import Market
+    from alphaloom.sources.expectations import check_own_suite, check_promises
 
-    Workspace(settings)
-    screening = Screening(Market.load(layout.INGESTED, "ingest"))
-    screening.verdict(run_suite(screening.checks, len(screening.bars)))
-    screening.cleaned().save(layout.VALIDATED)
-    summary = screening.summary()
+    workspace = Workspace(settings, "validate")
+    suite = workspace.params.data.suite
+    with workspace.validating():
+        market = Market.load(layout.INGESTED, "ingest")
+        check_promises(market.bars)
+        if suite:
+            market.finding_notes.extend(check_own_suite(market.bars, suite))
+        market.save(layout.VALIDATED)
+    summary = market.summary()
     write_metrics(layout.VALIDATION, summary)
     print(
-        f"{summary['rows']:,} bars of {summary['stocks']:,} stocks, {summary['first']} to {summary['last']}, "
-        f"passed {len(screening.checks)} checks. {summary['suspended']:,} are suspensions."
+        f"{summary['rows']:,} rows of {summary['stocks']:,} stocks, {summary['first']} to {summary['last']}, passed. "
+        f"{summary['suspended']:,} are suspensions."
     )
-    for finding in screening.findings():
-        print(finding)
+    for note in market.finding_notes:
+        print(note)
+
+
+def _list_findings(out: Path, data: Path | None, members: Path | None, settings: list[str] | None) -> None:
+    from alphaloom.project.table_output import TableOutput
+    from alphaloom.project.workspace import BarsInUse
+    from alphaloom.runtime.console import say
+    from alphaloom.runtime.results import FileResult
+    from alphaloom.sources import load_market
+
+    params = BarsInUse("validate", data, members, settings).params
+    output = TableOutput(out, FileResult("list of findings"), ".csv", list(params.files.values()))
+    findings = load_market(params.data).findings
+    output.write(findings)
+    say(f"Wrote {len(findings):,} findings to {out}.")

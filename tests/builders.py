@@ -8,7 +8,7 @@ import pandas as pd
 from alphaloom.formulas import evaluate, parse
 from alphaloom.market import Panel
 from alphaloom.params import DataParams, build_params
-from alphaloom.sources import build_dataset, load_market, load_panel
+from alphaloom.sources import build_dataset, load_market, load_panel, read_market
 from alphaloom.sources.demo import demo_bars
 
 QUICK = {
@@ -78,6 +78,11 @@ def bars_of(closes, start="2020-01-01", **columns):
 
 def panel_from(bars, members=None, **options):
     return load_panel(DataParams(**options), bars, members)
+
+
+def findings_in(bars, **options):
+    """How many rows each check listed."""
+    return read_market(DataParams(**options), bars).findings["finding"].value_counts().to_dict()
 
 
 def dataset_from(bars, members=None, **overrides):

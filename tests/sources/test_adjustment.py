@@ -8,7 +8,7 @@ from tests.builders import assert_same_panel, bars_of, panel_from, small_bars
 
 
 @pytest.mark.parametrize(("volume", "amount"), [(100, 1000), (1, 1000), (100, 1), (1, 1)])
-def test_the_factor_adjusts_prices_volume_and_vwap_in_any_units(volume, amount):  # D2
+def test_the_factor_adjusts_prices_volume_and_vwap_in_any_units(volume, amount):
     bars = bars_of({"A": [10, 10]}, volume=volume, amount=amount, adj_factor=0.5)
     panel = panel_from(bars)
     # Close 5, volume 200 and vwap 5, then rebased by the first close.
@@ -36,7 +36,7 @@ def test_adjusted_prices_beside_a_raw_amount_give_no_vwap():
     assert "$vwap is left out" in " ".join(market.notes)
 
 
-def test_a_later_split_changes_no_earlier_value():  # L4
+def test_a_later_split_changes_no_earlier_value():
     bars = small_bars().drop(columns="amount")
     factor = bars.pop("adj_factor")
     bars = bars.assign(**{name: bars[name] * factor for name in ("open", "high", "low", "close")})
@@ -52,14 +52,14 @@ def test_row_order_changes_nothing():
     assert_same_panel(panel_from(small_bars().sample(frac=1, random_state=0)), panel_from(small_bars()))
 
 
-def test_appended_days_leave_the_earlier_ones_as_they_were():  # D5
+def test_appended_days_leave_the_earlier_ones_as_they_were():
     bars = bars_of({"A": [10, 11, None, 12], "B": [5, 6, 7, 8]})
     early, whole = panel_from(bars[bars["date"] <= "2020-01-02"]), panel_from(bars)
     assert_same_panel(whole.until(2), early)
     np.testing.assert_allclose(whole.fields["close"][:, 0], [1, 1.1, np.nan, 1.2])
 
 
-def test_membership_follows_its_spans_under_any_spelling():  # L6, D3
+def test_membership_follows_its_spans_under_any_spelling():
     bars = bars_of({symbol: [10] * 6 for symbol in ("600000.SH", "000001.SZ", "300750.SZ")})
     spans = [
         ("SH600000", "2019-01-01", "2020-01-03"),

@@ -8,7 +8,7 @@ from alphaloom import api
 from alphaloom.formulas import Grammar
 from alphaloom.params import DataParams
 from alphaloom.runtime.errors import InputError
-from alphaloom.sources import Screening, read_market
+from alphaloom.sources import read_market
 from alphaloom.sources.benchmark import read_benchmark
 from tests.builders import assert_same_panel, bars_of, panel_from, small_bars
 
@@ -71,7 +71,6 @@ def test_a_fault_in_a_folder_names_its_file(tmp_path):
     per_day(tmp_path)
     bad = tmp_path / "02/daily_20180205.csv"
     for text, problem in {
-        "symbol,open,high,low,close,volume\nA,1,1,1,1,1\n": "daily_20180205.csv has none",
         "date,symbol,open,high,low,close,vol,factor\n2018-02-31,A,1,1,1,1,1,1\n": "0205.csv: the date .*data row 1",
         "hello\n": "20180205.csv: it has no date",
     }.items():
@@ -80,7 +79,7 @@ def test_a_fault_in_a_folder_names_its_file(tmp_path):
             panel_from(tmp_path)
 
 
-def test_codes_that_a_spreadsheet_made_numbers_get_their_zeros_back(tmp_path):  # D3
+def test_codes_that_a_spreadsheet_made_numbers_get_their_zeros_back(tmp_path):
     bars_of({1: [10, 11], 600000: [10, 11]}).to_excel(tmp_path / "bars.xlsx", index=False)
     assert panel_from(tmp_path / "bars.xlsx").symbols == ("000001", "600000")
 
@@ -117,7 +116,7 @@ def test_bars_past_the_size_limit_are_refused_unread(tmp_path):
 
 def test_a_universe_of_survivors_is_called_one():
     def notes(bars):
-        return " ".join(Screening(read_market(DataParams(), bars)).summary()["notes"])
+        return " ".join(read_market(DataParams(), bars).notes)
 
     bars = small_bars()
     survivors = bars[bars.groupby("symbol", observed=True)["date"].transform("max") == bars["date"].max()]

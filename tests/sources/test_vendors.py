@@ -87,7 +87,7 @@ def test_a_small_dividend_beside_a_raw_amount_gives_no_vwap():
     assert "vwap" not in panel_from(scaled(STOCK, np.where(np.arange(300) < 100, 0.994, 1))).fields
 
 
-def test_raw_volume_beside_adjusted_prices_does_not_tell_of_a_later_split():  # L4
+def test_raw_volume_beside_adjusted_prices_does_not_tell_of_a_later_split():
     panel = panel_from(scaled(RAW, SHARES / 2))
     np.testing.assert_allclose((panel.fields["close"] * panel.fields["volume"])[:, 0], STOCK["amount"], rtol=0.01)
 
@@ -111,11 +111,10 @@ def test_a_missing_row_is_not_taken_for_an_ex_date():
     [
         (scaled(RAW), "unadjusted.*like a split: 1 .AAA on 2021-08-02, -50%.*adj_factor"),
         (
-            scaled(STOCK, np.where(SHARES == 1, 1, 0.8)).drop(columns="amount").assign(symbol="600000"),
+            scaled(STOCK, np.where(SHARES == 1, 1, 0.8)).drop(columns="amount").assign(symbol="600000.SH"),
             "unadjusted.*price limit",
         ),
         (scaled(RAW).assign(adj_factor=1.0), "unadjusted"),
-        (scaled(STOCK, shift=15), "subtracting.*negative"),
         (scaled(STOCK, shift=np.where(SHARES == 1, 1.5, 0.5)), "subtracting.*further than amount / volume"),
     ],
 )
@@ -123,6 +122,11 @@ def test_prices_that_would_mislead_are_refused_with_the_remedy(bars, problem):
     with pytest.raises(InputError, match=problem):
         panel_from(bars)
     assert len(read_market(DataParams(check_adjustment=False), bars).bars) == 300
+
+
+def test_negative_prices_are_refused_as_subtracted():
+    with pytest.raises(InputError, match="subtracting.*negative"):
+        panel_from(scaled(STOCK, shift=15))
 
 
 def test_a_crash_is_not_taken_for_a_split():

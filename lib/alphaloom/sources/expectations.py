@@ -1,36 +1,91 @@
-"""The screening's checks as a Great Expectations suite. Importing it takes seconds, so only `validate` does."""
+"""Great Expectations on the clean bars: what the product promises of them, and the user's own suite.
+
+Importing it takes seconds, so only `validate` does, or a command that is given a suite.
+"""
 
 import os
 
 os.environ["GX_ANALYTICS_ENABLED"] = "false"
 
-from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
 
 import great_expectations as gx
+import numpy as np
 import pandas as pd
 from great_expectations.data_context.types.base import ProgressBarsConfig
 
-from alphaloom.sources.checks import Check
+from alphaloom.runtime.errors import InputError, first_line
+from alphaloom.runtime.files import read_json, reading
+from alphaloom.sources.cleaning.screening import PRICE_SLACK
+from alphaloom.sources.columns import FIELD_PREFIX, PRICES
+from alphaloom.sources.rows import day_numbers, example, range_excess, starts_stock, stock_codes
+
+_WHAT = "a Great Expectations suite, saved as JSON"
 
 
-def run_suite(checks: Mapping[str, Check], rows: int) -> dict[str, bool]:
-    """Whether each check holds for enough of the rows. Its most extreme values decide that, so only they are sent."""
-    count = 1 + max(check.allowed for check in checks.values() if check.allowed < rows)
-    table = pd.DataFrame({name: check.extremes(count) for name, check in checks.items()}, copy=False)
+def check_promises(bars: pd.DataFrame) -> None:
+    """Hold every bar to what the later stages rely on."""
+    expect = gx.expectations
+    positive = (*PRICES, "volume", "factor")
+    table = bars[list(positive)].assign(
+        days_since_last_bar=_since_last_bar(bars, np.diff(day_numbers(bars), prepend=0)),
+        outside_range=np.maximum(*(range_excess(bars, bars[name].to_numpy()) for name in ("open", "close"))),
+    )
+    expectations = [
+        *(expect.ExpectColumnValuesToNotBeNull(column=name) for name in positive),
+        *(expect.ExpectColumnMinToBeBetween(column=name, min_value=0, strict_min=True) for name in positive),
+        expect.ExpectColumnValuesToBeBetween(column="days_since_last_bar", min_value=1),
+        expect.ExpectColumnMaxToBeBetween(column="outside_range", max_value=2 * PRICE_SLACK),
+    ]
+    _validate(bars, table, gx.ExpectationSuite("bars", expectations=expectations), "the clean bars")
+
+
+def check_own_suite(bars: pd.DataFrame, path: Path) -> list[str]:
+    """Run the user's suite. A failed expectation stops the run, or gives a note if its severity is lower."""
+    content = read_json(path, _WHAT)
+    with reading(path, _WHAT):
+        if any(isinstance(item["kwargs"].get("row_condition"), str) for item in content["expectations"]):
+            raise InputError(f"{path}: a row_condition in text would be run as code; build it from gx's Column instead")
+        suite = gx.ExpectationSuite(content.get("name", path.stem), expectations=content["expectations"])
+    if not suite.expectations:
+        raise InputError(f"{path} has no expectation that Great Expectations knows")
+    adjusted = bars["close"].to_numpy() * bars["factor"].to_numpy()
+    table = bars.rename(columns=lambda name: name.removeprefix(FIELD_PREFIX)).astype({"symbol": str})
+    table["adj_close"] = adjusted
+    table["return"] = _since_last_bar(bars, adjusted / np.roll(adjusted, 1) - 1)
+    return _validate(bars, table, suite, str(path))
+
+
+def _since_last_bar(bars: pd.DataFrame, changes: np.ndarray) -> np.ndarray:
+    return np.where(starts_stock(stock_codes(bars)), np.nan, changes)
+
+
+def _validate(bars: pd.DataFrame, table: pd.DataFrame, suite: Any, name: str) -> list[str]:
     context = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
     asset = context.data_sources.add_pandas("market").add_dataframe_asset("bars")
     batch = asset.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": table})
-    suite = gx.ExpectationSuite("bars", expectations=[_expectation(*named, len(table)) for named in checks.items()])
-    results = batch.validate(suite, result_format="BOOLEAN_ONLY").results
-    return {result.expectation_config.kwargs["column"]: bool(result.success) for result in results}
+    notes = []
+    for result in batch.validate(suite).results:
+        if not result.success:
+            failure = f"{name}: {_describe(result, bars, table)}"
+            if result.expectation_config.severity == "critical":
+                raise InputError(failure)
+            notes.append(f"{failure}.")
+    return notes
 
 
-def _expectation(name: str, check: Check, rows: int) -> gx.expectations.Expectation:
-    return gx.expectations.ExpectColumnValuesToBeBetween(
-        column=name,
-        min_value=check.low,
-        max_value=check.high,
-        mostly=max(0.0, 1 - (check.allowed + 0.5) / rows),
-        description=check.problem,
-    )
+def _describe(result: Any, bars: pd.DataFrame, table: pd.DataFrame) -> str:
+    settings, found = result.expectation_config.kwargs, result.result
+    columns = [settings[key] for key in ("column", "column_A", "column_B") if key in settings]
+    failure = " of ".join([result.expectation_config.type, *columns[:1]])
+    if missing := [column for column in columns if column not in table]:
+        return f"{failure} fails, since there is no column {missing[0]}; the columns are {', '.join(table)}"
+    if rows := found.get("partial_unexpected_index_list"):
+        examples = ", ".join(example(bars, row) for row in rows[:3])
+        return f"{failure} fails in {found['unexpected_count']:,} of {len(table):,} rows ({examples})"
+    if "observed_value" in found:
+        return f"{failure} fails: it is {str(found['observed_value'])[:200]}"
+    causes = [info["exception_message"] for info in result.exception_info.values() if isinstance(info, dict)]
+    return f"{failure} fails{f': {first_line(ValueError(causes[0]))}' if causes else ''}"

@@ -9,7 +9,6 @@ from alphaloom.runtime.console import say
 from alphaloom.runtime.threads import parallel_map
 from alphaloom.sources.market import Market, read_market
 from alphaloom.sources.pivot import build_panel
-from alphaloom.sources.screening import Screening
 from alphaloom.sources.tables import Source
 
 
@@ -17,11 +16,15 @@ def load_market(
     data: DataParams, bars: Source | None = None, members: Source | None = None, members_only: bool = False
 ) -> Market:
     """What `ingest` and `validate` would make of these bars, without a project."""
-    screening = Screening(read_market(data, bars, members, members_only))
-    screening.verdict()
-    for note in (*screening.market.notes, *screening.findings()):
+    market = read_market(data, bars, members, members_only)
+    notes = [*market.notes, *market.finding_notes]
+    if data.suite is not None:
+        from alphaloom.sources.expectations import check_own_suite  # which takes seconds
+
+        notes += check_own_suite(market.bars, data.suite)
+    for note in notes:
         say(note)
-    return screening.cleaned()
+    return market
 
 
 def load_panel(data: DataParams, bars: Source | None = None, members: Source | None = None) -> Panel:

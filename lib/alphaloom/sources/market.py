@@ -1,4 +1,4 @@
-"""A market as long tables: bars, and any membership and sectors."""
+"""A market as long tables: its clean bars, what the checks found, and the tables that describe its stocks."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,38 +8,65 @@ import pandas as pd
 import pyarrow.parquet
 
 from alphaloom.params import DataParams
-from alphaloom.runtime.files import read_json, reading, replacing, write_json
-from alphaloom.sources.adjustment import adjust
-from alphaloom.sources.columns import BARS
+from alphaloom.runtime.files import read_json, reading, replacing, write_csv, write_json
+from alphaloom.sources import qlib
+from alphaloom.sources.cleaning import clean
+from alphaloom.sources.cleaning.findings import KEEP, KINDS, SET_ASIDE
+from alphaloom.sources.columns import BARS, CORRECTIONS
 from alphaloom.sources.demo import demo_bars
 from alphaloom.sources.instruments import only_stocks
 from alphaloom.sources.members import members_without_bars, read_members
 from alphaloom.sources.reference import read_reference
 from alphaloom.sources.tables import Source, read_table
 
-FORMAT_VERSION = 1
-_TABLES = ("bars", "members", "suspensions")
+FORMAT_VERSION = 2
+FINDINGS_FILE = "findings.csv"
+_TABLES = ("bars", "suspensions", "findings", "members")
+_ABOUT = ("raw_prices", "synthetic", "rules", "notes", "finding_notes")
 
 
 @dataclass(frozen=True, eq=False)
 class Market:
-    """`bars` are sorted by symbol and date. A price times `factor` is adjusted and rebased."""
+    """The checked data of one market, as long tables.
+
+    `bars` are those that traded, by symbol and date. A price times `factor` is adjusted and rebased.
+    """
 
     bars: pd.DataFrame
+    suspensions: pd.DataFrame  # the date and symbol of each row that didn't trade, or was set aside
+    findings: pd.DataFrame
     members: pd.DataFrame | None = None
     reference: dict[str, pd.DataFrame] = field(default_factory=dict)
     raw_prices: bool = False
     synthetic: bool = False
-    notes: list[str] = field(default_factory=list)
-    suspensions: pd.DataFrame | None = None  # the date and symbol of rows that screening took out of `bars`
+    rules: str = "auto"  # data.market
+    notes: list[str] = field(default_factory=list)  # on how the files were read
+    finding_notes: list[str] = field(default_factory=list)
+
+    def summary(self) -> dict[str, Any]:
+        """Its size and dates, and how many bars each check acted on."""
+        dates, changed = self.bars["date"], self.findings[self.findings["action"] != KEEP]
+        counts = changed["finding"].value_counts()
+        return {
+            "data": "synthetic" if self.synthetic else "user",
+            "rows": len(self.bars) + len(self.suspensions),
+            "stocks": len(self.bars["symbol"].cat.categories),
+            "days": dates.nunique(),
+            "first": f"{dates.min():%Y-%m-%d}",
+            "last": f"{dates.max():%Y-%m-%d}",
+            "suspended": len(self.suspensions) - int((changed["action"] == SET_ASIDE).sum()),
+            "set_aside": {name: int(counts.get(name, 0)) for name, kind in KINDS.items() if kind.action != KEEP},
+            "notes": [*self.notes, *self.finding_notes],
+        }
 
     def save(self, folder: Path) -> None:
         tables = {name: getattr(self, name) for name in _TABLES if getattr(self, name) is not None} | self.reference
-        about = {"raw_prices": self.raw_prices, "synthetic": self.synthetic, "notes": self.notes}
+        about = {name: getattr(self, name) for name in _ABOUT}
         with replacing(folder) as draft:
             write_json(draft / "market.json", {"format_version": FORMAT_VERSION, "tables": list(tables), **about})
             for name, table in tables.items():
                 table.to_parquet(draft / f"{name}.parquet", index=False, use_dictionary=["date", "symbol", "factor"])
+            write_csv(draft / FINDINGS_FILE, self.findings)
 
     @classmethod
     def load(cls, folder: Path, stage: str) -> Self:
@@ -48,25 +75,38 @@ class Market:
         with reading(folder, what):
             tables: dict[str, Any] = {name: _read_parquet(folder / f"{name}.parquet") for name in about["tables"]}
             tables["reference"] = {name: tables.pop(name) for name in about["tables"] if name not in _TABLES}
-            return cls(raw_prices=about["raw_prices"], synthetic=about["synthetic"], notes=about["notes"], **tables)
+            return cls(**tables, **{name: about[name] for name in _ABOUT})
 
 
 def read_market(
     data: DataParams, bars: Source | None = None, members: Source | None = None, members_only: bool = False
 ) -> Market:
-    """Read and adjust the files that `data` names, or the tables given in their place. No bars: the demo."""
+    """Read and clean the files that `data` names, or the tables given in their place. No bars: the demo."""
     bars = data.path if bars is None else bars
     members = data.members if members is None else members
     data = data.model_copy(update={"members": members}) if isinstance(members, Path) else data  # not to be read as bars
     spans = None if members is None else read_members(members, data)
     wanted = list(spans["symbol"].cat.categories) if spans is not None and members_only else []
     table, left_out = only_stocks(read_table(demo_bars() if bars is None else bars, BARS, data, wanted), data)
-    adjusted, raw_prices, notes = adjust(table, data)
-    notes += left_out
-    notes += [] if spans is None else members_without_bars(spans, adjusted)
+    corrections = None if data.corrections is None else read_table(data.corrections, CORRECTIONS, data)
+    cleaned = clean(table, data, corrections)
+    notes = [*qlib.notes_on(bars, data), *left_out, *cleaned.notes]
+    if spans is not None:
+        notes += members_without_bars(spans, cleaned.bars)
     if bars is None:
         notes.insert(0, "This is the synthetic demo market. Set data.path to use your own bars.")
-    return Market(adjusted, spans, read_reference(data), raw_prices, bars is None, notes)
+    return Market(
+        cleaned.bars,
+        cleaned.suspensions,
+        cleaned.findings,
+        spans,
+        read_reference(data),
+        raw_prices=cleaned.raw_prices,
+        synthetic=bars is None,
+        rules=data.market,
+        notes=notes,
+        finding_notes=cleaned.finding_notes,
+    )
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:

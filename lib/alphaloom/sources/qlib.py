@@ -1,21 +1,22 @@
 """A Qlib `.bin` store: a calendar, and a folder for each instrument with a float32 file for each field."""
 
-import re
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from alphaloom.market.symbols import match_symbols
 from alphaloom.params import DataParams
-from alphaloom.runtime.compiled import Floats
+from alphaloom.runtime.errors import InputError
 from alphaloom.sources.cells import CellError
+from alphaloom.sources.cleaning.adjustment import SPLIT_STEP, on_cents_if_near
+from alphaloom.sources.cleaning.volume import odds_of_raw_volume
 from alphaloom.sources.columns import PRICES
-from alphaloom.sources.turnover import split_response
 
 CLOSE_FILE = "close.day.bin"
 _CALENDAR = "calendars/day.txt"
-_INDEX = re.compile(r"SH000\d{3}|SZ399\d{3}|BJ899\d{3}|\^.*", re.IGNORECASE)
+_STOCKS = "instruments/all.txt"
 _SAMPLE = 30
 _UNUSED = {"change", "adjclose", "preclose"}  # on bases of their own
 
@@ -28,14 +29,31 @@ def is_instrument(folder: Path) -> bool:
     return (folder / CLOSE_FILE).is_file()
 
 
-def stocks_of(store: Path) -> list[Path]:
-    """Index series sit among the stocks, and are left out."""
-    folders = [
-        path.parent for path in sorted(store.glob(f"features/*/{CLOSE_FILE}")) if not _INDEX.fullmatch(path.parent.name)
-    ]
+def stocks_of(store: Path, stocks_only: bool = True) -> list[Path]:
+    """The instruments' folders. Those that the store's own list of stocks lacks are funds, as a rule."""
+    folders = [path.parent for path in sorted(store.glob(f"features/*/{CLOSE_FILE}"))]
     if not folders:
         raise CellError(f"this Qlib store has no features/SYMBOL/{CLOSE_FILE}")
-    return folders
+    if not (stocks_only and (store / _STOCKS).is_file()):
+        return folders
+    listed = [line.split()[0] for line in (store / _STOCKS).read_text("utf-8-sig").splitlines() if line.strip()]
+    places = match_symbols(map(_symbol_of, folders), listed)
+    return [folder for folder, place in zip(folders, places, strict=True) if place >= 0] or folders
+
+
+def notes_on(source: object, options: DataParams) -> list[str]:
+    """A count of the instruments that weren't read, if the bars are a store."""
+    if not (isinstance(source, Path) and is_store(source)):
+        if options.qlib_volume != "auto" and not (isinstance(source, Path) and is_instrument(source)):
+            raise InputError(f"data.qlib_volume is {options.qlib_volume}, but the bars are not a Qlib store")
+        return []
+    unread = sorted(set(stocks_of(source, stocks_only=False)) - set(stocks_of(source, options.stocks_only)))
+    if not unread:
+        return []
+    return [
+        f"Left out, as not in {_STOCKS}: {len(unread):,} instruments ({', '.join(map(_symbol_of, unread[:3]))}). "
+        "To keep them, set data.stocks_only: false."
+    ]
 
 
 def read_instrument(folder: Path, options: DataParams) -> pd.DataFrame:
@@ -45,7 +63,11 @@ def read_instrument(folder: Path, options: DataParams) -> pd.DataFrame:
     if {"factor", "volume"} <= set(bars):
         basis = _volume_basis(store, version) if options.qlib_volume == "auto" else options.qlib_volume
         bars["volume"] *= bars["factor"] if basis == "adjusted" else 1
-    return bars.assign(symbol=folder.name.removeprefix("_qlib_").upper())
+    return bars.assign(symbol=_symbol_of(folder))
+
+
+def _symbol_of(folder: Path) -> str:
+    return folder.name.removeprefix("_qlib_").upper()
 
 
 def _raw_prices(folder: Path) -> pd.DataFrame:
@@ -60,7 +82,7 @@ def _raw_prices(folder: Path) -> pd.DataFrame:
     if "factor" in bars:
         bars["factor"] = factor = bars["factor"].ffill().bfill().fillna(1)
         for name in {*PRICES, "vwap"} & names:
-            bars[name] = _on_ticks((bars[name] / factor).to_numpy())
+            bars[name] = on_cents_if_near((bars[name] / factor).to_numpy())
     return bars.assign(date=calendar[bars.index])
 
 
@@ -78,11 +100,6 @@ def _series(path: Path, days: int) -> pd.Series:
     return pd.Series(stored[1:], pd.RangeIndex(int(start), int(start) + len(stored[1:])))
 
 
-def _on_ticks(prices: Floats) -> Floats:
-    """Undo float32's rounding, so that price limits can be judged in cents."""
-    return np.where(np.abs(np.round(prices, 2) - prices) < 3e-7 * prices, np.round(prices, 2), prices)
-
-
 @lru_cache(4)
 def _volume_basis(store: Path, modified: int) -> str:
     """Qlib's own collectors divide volume by the factor, and many other stores don't. A sample of stocks decides."""
@@ -98,7 +115,9 @@ def _volume_basis(store: Path, modified: int) -> str:
     small = volume[(volume < 2**22) & (1 / bars["factor"] % 1 > 0)]
     if len(small) >= 5 and (small % 1 == 0).mean() > 0.9:
         return "raw"
-    jumps = factor.groupby(level=0).diff().fillna(0)
+    jumps = factor.groupby(level=0).diff().fillna(0).to_numpy()
+    splits = np.flatnonzero(np.abs(jumps) > SPLIT_STEP)
+    bars["symbol"] = pd.Categorical(bars.index.get_level_values(0))
     restored = (volume * bars["factor"]).loc[lambda shares: shares < 2**20]
     is_whole_again = len(restored) >= 5 and ((restored - restored.round()).abs() < 2e-7 * restored).mean() > 0.9
-    return "raw" if not is_whole_again and split_response(volume, jumps) > 0 else "adjusted"
+    return "raw" if not is_whole_again and odds_of_raw_volume(bars, splits, jumps[splits]) > 0 else "adjusted"

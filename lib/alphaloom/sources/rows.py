@@ -54,3 +54,25 @@ def range_excess(bars: pd.DataFrame, price: Floats) -> Floats:
 
 def example(bars: pd.DataFrame, row: int) -> str:
     return f"{bars['symbol'].iloc[row]} on {bars['date'].iloc[row]:%Y-%m-%d}"
+
+
+def few_stocks(count: int) -> int:
+    """How many of `count` stocks may share a fault before it counts as the whole file's."""
+    return min(max(3, count // 20), (count - 1) // 2)
+
+
+def count_stocks(bars: pd.DataFrame, rows: Integers | Flags | slice = slice(None)) -> int:
+    return int(np.count_nonzero(starts_stock(stock_codes(bars)[rows])))
+
+
+def rows_of(bars: pd.DataFrame, kept: Flags) -> pd.DataFrame:
+    """The flagged rows. It empties `bars` a column at a time, so that the table is never in memory twice."""
+    chosen = slice(None) if kept.all() else kept
+    return pd.DataFrame({name: bars.pop(name).array[chosen] for name in list(bars)}, copy=False)
+
+
+def without_unused_symbols(bars: pd.DataFrame) -> pd.Categorical:
+    """As pandas' `remove_unused_categories`, which would sort every row."""
+    stock, symbols = stock_codes(bars), bars["symbol"].cat.categories
+    present = np.isin(np.arange(len(symbols)), stock[starts_stock(stock)])
+    return pd.Categorical.from_codes((present.cumsum() - 1).astype(stock.dtype)[stock], symbols[present])

@@ -1,0 +1,264 @@
+"""From whichever adjusting columns a file has to one series of steps.
+
+The columns are taken in turn, from the one that leaves the least doubt. Each adds only the events that those before it
+lack, and only if the prices still show them.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from alphaloom.params import DataParams
+from alphaloom.runtime.compiled import Flags, Floats
+from alphaloom.runtime.errors import InputError
+from alphaloom.sources.cleaning.events import (
+    NO_EVENTS,
+    Events,
+    holds_its_level,
+    steps_of_previous_close,
+    steps_of_ratios,
+    steps_of_running,
+)
+from alphaloom.sources.cleaning.evidence import Evidence
+from alphaloom.sources.cleaning.findings import Findings
+from alphaloom.sources.cleaning.series import neighbours
+from alphaloom.sources.columns import PRICES
+from alphaloom.sources.rows import rows_of, stock_codes
+
+SPLIT_STEP = 0.2  # a step this large is a split or a bonus issue, and no dividend
+_LEAST_STEP = 1e-3
+_LARGEST_YIELD = 0.9
+_COLUMNS = ("adj_close", "adj_factor", "pre_close", "split", "dividend", "raw_close")
+
+
+@dataclass
+class Adjustment:
+    """What the adjusting columns turned out to mean."""
+
+    applied: list[str] = field(default_factory=list)  # columns whose events the prices showed
+    already_in_prices: list[str] = field(default_factory=list)
+    raw_prices: bool | None = None  # None: only the amount traded can tell
+    adj_close: Floats | None = None  # of each bar, if it adjusts the prices
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def has_events(self) -> bool:
+        return bool(self.applied or self.already_in_prices)
+
+    @property
+    def shows_raw_prices(self) -> bool:
+        return bool(self.applied) and not self.already_in_prices
+
+    def prices_are_raw(self, amount_fits: bool | None) -> bool:
+        """Whether they are the prices that were traded, which lots and price limits need."""
+        if self.raw_prices is None:
+            return bool(amount_fits)
+        return self.raw_prices and (self.shows_raw_prices or amount_fits is not False)
+
+
+def adjust(
+    table: pd.DataFrame, usable: Flags, options: DataParams, findings: Findings
+) -> tuple[pd.DataFrame, Adjustment]:
+    """The usable rows with their `step` and `announced`, in place of the adjusting columns. It uses up `table`."""
+    adjuster = _Adjuster(table, usable, options, findings)
+    adjuster.use_raw_close()
+    adjuster.use_adj_close()
+    adjuster.use_ratios("adj_factor")
+    adjuster.use_previous_close()
+    adjuster.use_ratios("split")
+    adjuster.use_dividends()
+    return adjuster.bars, adjuster.finish()
+
+
+class _Adjuster:
+    """Builds the steps, a column at a time. `given` columns have a value for every row, usable or not."""
+
+    def __init__(self, table: pd.DataFrame, usable: Flags, options: DataParams, findings: Findings) -> None:
+        self.options = options
+        self.findings = findings
+        self.result = Adjustment()
+        self.usable = usable
+        self.stock = stock_codes(table)
+        self.given = {name: table.pop(name).to_numpy() for name in _COLUMNS if name in table}
+        self.given = {name: values for name, values in self.given.items() if not np.isnan(values).all()}
+        self._require_columns()
+        self.quoted = NO_EVENTS
+        if "pre_close" in self.given and "raw_close" not in self.given:
+            self.quoted = self._traded(steps_of_previous_close(table, self.given["pre_close"]))
+        self.bars = rows_of(table, usable)
+        self.bars["step"] = np.zeros(len(self.bars))
+        self.bars["announced"] = np.zeros(len(self.bars), np.float32)
+
+    def use_raw_close(self) -> None:
+        """Beside prices that are adjusted for splits, it gives back those that were traded."""
+        if "raw_close" not in self.given:
+            return
+        bars, close = self.bars, self.bars["close"].to_numpy()
+        scale = self._spread(self.given["raw_close"][self.usable] / close)
+        scale = pd.Series(scale[self.usable]).where(lambda ratio: ratio > 0).groupby(stock_codes(bars)).ffill()
+        scale = scale.fillna(1).to_numpy(np.float32)
+        if "adj_close" not in self.given:
+            self.given["adj_close"] = self._spread(close)
+        for name in bars.columns.intersection([*PRICES, "vwap"]):
+            bars[name] = on_cents_if_near(bars[name].to_numpy() * scale)
+        bars["volume"] /= scale
+        self.result.raw_prices = True
+
+    def use_adj_close(self) -> None:
+        """It is the adjusted series itself, so its meaning is never in doubt."""
+        if "adj_close" not in self.given:
+            return
+        adjusted = self.given["adj_close"]
+        levels = adjusted / self._spread(self.bars["close"].to_numpy())
+        self._record_missing(levels)
+        self._apply("adj_close", self._traded(steps_of_running(levels, self.stock, self.usable)))
+        if "adj_close" in self.result.applied:
+            self.result.adj_close = adjusted[self.usable]
+
+    def use_ratios(self, column: str) -> None:
+        """A factor may be running or for each event, and a multiplier or a divisor."""
+        if column not in self.given:
+            return
+        values = self.given[column]
+        is_running = holds_its_level(values, self.stock)
+        if is_running:
+            self._record_missing(values)
+        running = self._traded(steps_of_running(values, self.stock, self.usable))
+        single = self._traded(steps_of_ratios(values))
+        readings = {"multiplier": running, "divisor": running.reversed()}
+        of_events = {"event_multiplier": single.reversed(), "event_divisor": single}
+        if self.options.factor != "auto" and (column == "adj_factor" or "adj_factor" not in self.given):
+            readings = {self.options.factor: (readings | of_events)[self.options.factor]}
+        elif not is_running:
+            # A running factor may be given only on the days when it changes.
+            is_sparse = np.isnan(values).mean() > 0.5 and column == "adj_factor"
+            readings = of_events | readings if is_sparse else of_events
+        if not any(len(events.rows) for events in readings.values()):
+            return
+        evidence = Evidence(self.bars, self.quoted)
+        reading = evidence.likeliest({name: self._new(events) for name, events in readings.items()})
+        is_raw = self._weigh(column, readings[reading], evidence, self._looks_raw(column, readings[reading]))
+        if is_raw and column == "adj_factor" and reading != "multiplier" and column in self.result.applied:
+            self.result.notes.append(f"The steps of the prices show that data.factor is {reading}.")
+
+    def use_previous_close(self) -> None:
+        """Beside adjusted prices it equals the last close, so whatever step it has is one that they show."""
+        self._apply("pre_close", self._new(self.quoted))
+
+    def use_dividends(self) -> None:
+        """A dividend is a share of the last close, after any split on the same day."""
+        if "dividend" not in self.given:
+            return
+        amounts = self.given["dividend"]
+        rows = np.flatnonzero((amounts != 0) & ~np.isnan(amounts))
+        paid = self._traded(Events(rows, amounts[rows].astype(np.float64)))
+        steps = self.bars["step"].to_numpy()[paid.rows]
+        splits = np.where(np.abs(steps) > SPLIT_STEP / 2, steps, 0) if "split" in self.result.applied else 0
+        yields = paid.sizes * np.exp(splits) / self.bars["close"].to_numpy()[paid.rows - 1]
+        sound = (yields > 0) & (yields < _LARGEST_YIELD)
+        self.findings.record("bad_dividend", self.bars, paid.rows[~sound])
+        events = Events(paid.rows, -np.log1p(-yields)).where(sound)
+        if len(events.rows):
+            evidence = Evidence(self.bars, self.quoted)
+            self._weigh("dividend", events, evidence, self._looks_raw("dividend", events))
+
+    def finish(self) -> Adjustment:
+        result, prices = self.result, self.options.prices
+        if result.raw_prices:
+            return result
+        if prices != "auto" or result.already_in_prices:
+            result.raw_prices = prices == "raw"
+        elif "adj_factor" in self.given or {"pre_close", "split", "dividend"} & {*result.applied}:
+            result.raw_prices = result.applied != ["adj_close", "dividend"]
+        elif "adj_close" in self.given:
+            # Yahoo's close is adjusted for splits, and only a split in the factor shows that another vendor's isn't.
+            result.raw_prices = bool((np.abs(self.bars["step"].to_numpy()) > SPLIT_STEP).any()) or None
+        elif "pre_close" not in self.given:
+            result.raw_prices = False
+        return result
+
+    def _weigh(self, column: str, events: Events, evidence: Evidence, usually: bool) -> bool:
+        """Apply the events that no earlier column had, if the prices show them. Returns whether they do."""
+        new = self._new(events)
+        if column == "dividend" and "split" in self.result.applied and "adj_close" not in self.result.applied:
+            new = self._new(events, same_day_splits=True)
+        if 2 * len(new.rows) < len(events.rows):
+            shown = True  # an earlier column has most of them, and the prices showed that one's
+        elif self.options.prices == "auto":
+            shown = evidence.shows(new, column, usually)
+        else:
+            shown = self.options.prices == "raw"
+        contrary = evidence.contradict(new, shown) & (self.options.prices == "auto")
+        kind = "false_factor_jumps" if shown else "missed_splits"
+        moves = new.sizes[contrary] if shown else -new.sizes[contrary]
+        contrary[contrary] = self.findings.record(kind, self.bars, new.rows[contrary], moves)
+        self._apply(column, new.where(contrary != shown))
+        self._add("announced", new.where(contrary == shown))
+        if not shown and (np.abs(new.sizes) > _LEAST_STEP).any():
+            self.result.already_in_prices.append(column)
+            if column == "adj_factor":
+                self.result.notes.append("The prices don't move with the factor, so they are taken as adjusted by it.")
+        return shown
+
+    def _new(self, events: Events, same_day_splits: bool = False) -> Events:
+        """Those that no earlier column has, on that day or the next or last."""
+        known = np.abs(neighbours(self.bars, self.bars["announced"].to_numpy(), events.rows, np.arange(-1, 2)))
+        if same_day_splits:
+            known[known > SPLIT_STEP / 2] = 0
+        return events.where(~(known > np.abs(events.sizes[:, None]) / 2).any(axis=1))
+
+    def _looks_raw(self, column: str, events: Events) -> bool:
+        """What to believe where the gaps can't tell. Traded prices are in cents, and adjusted ones seldom are."""
+        closes = self.bars["close"].to_numpy()[events.rows - 1]
+        if column == "split":
+            return False  # the gaps tell unless they contradict each other, and then each split is judged alone
+        if _share_on_cents(closes) > 0.5:
+            return True
+        if column == "dividend":
+            return False
+        return not _share_on_cents(closes / self.given[column][self.usable][events.rows - 1], 2e-4) > 0.9
+
+    def _apply(self, column: str, events: Events) -> None:
+        self._add("step", events)
+        self._add("announced", events)
+        if (np.abs(events.sizes) > _LEAST_STEP).any():
+            self.result.applied.append(column)
+
+    def _add(self, name: str, events: Events) -> None:
+        if len(events.rows):
+            values = self.bars[name].to_numpy().copy()
+            values[events.rows] += events.sizes
+            self.bars[name] = values
+
+    def _traded(self, events: Events) -> Events:
+        return events.on_traded_bars(self.stock, self.usable)
+
+    def _spread(self, values: Floats) -> Floats:
+        """From the usable rows to every row."""
+        everywhere = np.full(len(self.usable), np.nan)
+        everywhere[self.usable] = values
+        return everywhere
+
+    def _record_missing(self, levels: Floats) -> None:
+        """A stock with no factor at all is left to the later columns and the repairs."""
+        missing = np.isnan(levels[self.usable])
+        if missing.any():
+            stock = stock_codes(self.bars)
+            has_some = np.bincount(stock, ~missing) > 0
+            self.findings.record("missing_factor", self.bars, np.flatnonzero(missing & has_some[stock]))
+
+    def _require_columns(self) -> None:
+        if self.options.prices == "raw" and not self.given:
+            raise InputError(f"data.prices is raw, but the bars have no column to adjust them: {', '.join(_COLUMNS)}")
+        if self.options.factor != "auto" and not self.given.keys() & {"adj_factor", "split"}:
+            raise InputError(f"data.factor is {self.options.factor}, but the bars have no adj_factor or split column")
+
+
+def _share_on_cents(prices: Floats, slack: float = 0) -> float:
+    return float(np.mean(np.abs(np.round(prices, 2) - prices) <= slack + 2e-7 * prices))
+
+
+def on_cents_if_near(prices: Floats) -> Floats:
+    """Undo float32's rounding of a restored raw price, so that price limits can be judged in cents."""
+    return np.where(np.abs(np.round(prices, 2) - prices) < 3e-7 * prices, np.round(prices, 2), prices)

@@ -1,0 +1,78 @@
+"""The splits and dividends that each kind of column speaks of, as steps of the factor."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from alphaloom.runtime.compiled import Flags, Floats, Integers
+from alphaloom.sources.rows import calendar_positions, day_numbers, starts_stock, stock_codes
+
+_HALF_A_CENT = 0.0051
+_BEYOND_ANY_DAY = 0.25
+
+
+class Events(NamedTuple):
+    """Rows of a table, in order, and a size for each."""
+
+    rows: Integers
+    sizes: Floats
+
+    def where(self, chosen: Flags) -> "Events":
+        return Events(self.rows[chosen], self.sizes[chosen])
+
+    def reversed(self) -> "Events":
+        return Events(self.rows, -self.sizes)
+
+    def on_traded_bars(self, stock: Integers, usable: Flags) -> "Events":
+        """As rows of the usable bars alone. An event on a suspended day counts on the stock's next bar."""
+        if usable.all():
+            return self.where(~starts_stock(stock)[self.rows])
+        traded = np.flatnonzero(usable)
+        place = np.searchsorted(traded, self.rows)
+        after, before = traded[place.clip(max=len(traded) - 1)], traded[place - 1]
+        between = (after >= self.rows) & (place > 0) & (stock[after] == stock[before])
+        rows, group = np.unique(place[between], return_inverse=True)
+        return Events(rows, np.bincount(group, self.sizes[between], len(rows)))
+
+
+NO_EVENTS = Events(np.empty(0, np.int64), np.empty(0))
+
+
+def steps_of_running(levels: Floats, stock: Integers, usable: Flags) -> Events:
+    """Of a factor that holds its level between events. One that is missing stays as it was."""
+    known = np.flatnonzero((levels > 0) & usable)
+    levels = levels[known].astype(np.float64, copy=False)
+    changes = np.flatnonzero((levels[1:] != levels[:-1]) & ~starts_stock(stock[known])[1:])
+    return Events(known[changes + 1], np.log(levels[changes + 1] / levels[changes]))
+
+
+def steps_of_ratios(ratios: Floats) -> Events:
+    """Of a column that holds a ratio on the day of an event, and 1, 0 or nothing on the others."""
+    rows = np.flatnonzero((ratios > 0) & (ratios != 1) & np.isfinite(ratios))
+    return Events(rows, np.log(ratios[rows], dtype=np.float64))
+
+
+def holds_its_level(ratios: Floats, stock: Integers) -> bool:
+    """Whether a value other than 1 is usually repeated on the next row, as a running factor's is."""
+    rows = steps_of_ratios(ratios).rows
+    repeats = (np.diff(rows) == 1) & (stock[rows[1:]] == stock[rows[:-1]])
+    return 2 * np.count_nonzero(repeats) >= max(1, len(rows))
+
+
+def steps_of_previous_close(table: pd.DataFrame, quoted: Floats) -> Events:
+    """On an ex-date the exchange quotes a previous close below the real one, and their ratio is the adjustment.
+
+    The two also differ after a missing row, so there only a change that no day's move could make is believed.
+    """
+    stock, day = stock_codes(table), calendar_positions(day_numbers(table))
+    previous = np.roll(table["close"].to_numpy(), 1)
+    rows = np.flatnonzero(~starts_stock(stock) & (np.abs(previous - quoted) > _HALF_A_CENT) & (quoted > 0))
+    steps = np.log(previous[rows] / quoted[rows], dtype=np.float64)
+    elapsed = day[rows] - day[rows - 1]
+    # Where most stocks differ at once, the whole market's previous day is missing.
+    listed = np.bincount(day)
+    crowded = np.bincount(day[rows], minlength=len(listed)) > np.maximum(2, listed / 2)
+    ordinary = (elapsed == 1) & ~crowded[day[rows]] & (steps > 0)
+    unmistakable = (elapsed > 0) & (np.abs(steps) > _BEYOND_ANY_DAY)
+    return Events(rows, steps).where((ordinary | unmistakable) & np.isfinite(steps))

@@ -1,0 +1,81 @@
+"""Whether the prices still show a column's events, and so have yet to be adjusted for them.
+
+A raw price opens lower by a split or a dividend, and an adjusted one doesn't. Each event gives log odds for the first
+over the second, from how far the open is from either.
+"""
+
+import numpy as np
+import pandas as pd
+
+from alphaloom.runtime.compiled import Flags, Floats
+from alphaloom.runtime.errors import InputError
+from alphaloom.sources.cleaning.events import Events
+from alphaloom.sources.cleaning.series import days_since_last_bar, log_moves
+from alphaloom.sources.rows import count_stocks, example, few_stocks, stock_codes
+
+_MOST_ODDS = 6.0  # of one event or one stock, since either may be a vendor's error
+_SURE = 4.0
+_USUAL_READING = 2.0  # the odds that a column starts with for what its kind usually means
+_CONTRARY_STOCK = 12.0
+_SMALL_STEP = 0.045  # larger ones are checked one by one, in `repairs`
+_LEAST_NOISE = 0.002
+_SAMPLE = 100_000
+
+
+class Evidence:
+    """The overnight gaps that are left after the steps so far. `quoted` are the exchange's own ex-dates."""
+
+    def __init__(self, bars: pd.DataFrame, quoted: Events) -> None:
+        self._bars = bars
+        self._gaps = log_moves(bars, "open")
+        self._quoted = pd.Series(quoted.sizes, quoted.rows)
+        self._noise = max(_LEAST_NOISE, 1.5 * float(np.median(np.abs(self._gaps[:: 1 + len(bars) // _SAMPLE]))))
+
+    def odds(self, events: Events) -> Floats:
+        """For each event, under Student's t with three degrees of freedom."""
+        gaps = self._gaps[events.rows]
+        spread = 3 * self._noise**2 * days_since_last_bar(self._bars, events.rows)
+        odds = 2 * (np.log1p(gaps**2 / spread) - np.log1p((gaps + events.sizes) ** 2 / spread))
+        confirmed = np.abs(self._quoted.reindex(events.rows).to_numpy() / events.sizes - 1) < 0.25
+        return np.where(confirmed, _MOST_ODDS, odds.clip(-_MOST_ODDS, _MOST_ODDS))
+
+    def likeliest(self, readings: dict[str, Events]) -> str:
+        """Of several ways to read one column. Where the prices can't tell, steps mostly go up."""
+
+        def support(name: str) -> float:
+            events = readings[name]
+            rises = 2 * np.count_nonzero(events.sizes > 0) > len(events.sizes)
+            return float(self.odds(events).sum()) + _USUAL_READING * rises
+
+        return max(readings, key=support)
+
+    def shows(self, events: Events, column: str, usually: bool) -> bool:
+        """Whether the file's prices show these events. Mixed or middling evidence is refused."""
+        odds, stock = self.odds(events), stock_codes(self._bars)[events.rows]
+        votes = np.sort(np.bincount(stock, odds).clip(-_MOST_ODDS, _MOST_ODDS))
+        shown, hidden = np.count_nonzero(votes > _SURE), np.count_nonzero(votes < -_SURE)
+        few = few_stocks(count_stocks(self._bars))
+        if min(shown, hidden) > max(few, (shown + hidden) / 5):
+            raise self._undecided(events, column, f"{shown} stocks' prices move with it and {hidden} stocks' don't")
+        # The few stocks that most contradict the usual reading may only be faulty.
+        for_usual = votes if usually else -votes[::-1]
+        if for_usual[np.count_nonzero(for_usual[:few] < -_SURE) :].sum() > 1:
+            return usually
+        against_usual = -for_usual.sum()
+        if _USUAL_READING < against_usual < _SURE:
+            raise self._undecided(events, column, "its steps are too few and too small to tell")
+        return usually != (against_usual >= _SURE)
+
+    def contradict(self, events: Events, shown: bool) -> Flags:
+        """The events of any stock whose own small ones plainly go against what the file's prices do."""
+        stock = stock_codes(self._bars)[events.rows]
+        votes = np.bincount(stock, self.odds(events) * (np.abs(events.sizes) < _SMALL_STEP))
+        return (-votes if shown else votes)[stock] > _CONTRARY_STOCK
+
+    def _undecided(self, events: Events, column: str, why: str) -> InputError:
+        odds = self.odds(events)
+        cases = dict.fromkeys(example(self._bars, events.rows[at]) for at in (odds.argmax(), odds.argmin()))
+        return InputError(
+            f"it is not clear whether the prices are already adjusted by the {column} column: {why} "
+            f"(see {' and '.join(cases)}). Set data.prices to raw or adjusted"
+        )

@@ -1,0 +1,78 @@
+"""Each stock's adjusted series, read off a table of the bars that traded.
+
+While it is being cleaned, the table has two columns of its own. `step` is the log change of the stock's factor since
+its last bar: 0.69 on the day of a 2-for-1 split. `announced` is the step that a column spoke of, applied or not.
+"""
+
+import numpy as np
+import pandas as pd
+
+from alphaloom.runtime.compiled import Flags, Floats, Integers, kernel
+from alphaloom.sources.rows import starts_stock, stock_codes
+
+HISTORY = 20  # bars that say what is usual for a stock
+
+
+def first_bars(bars: pd.DataFrame) -> Flags:
+    return starts_stock(stock_codes(bars))
+
+
+def log_moves(bars: pd.DataFrame, price: str) -> Floats:
+    """From each stock's last close to this bar's `price`, adjusted by the steps so far; 0 on its first bar."""
+    moves = np.zeros(len(bars), np.float32)
+    np.divide(bars[price].to_numpy()[1:], bars["close"].to_numpy()[:-1], out=moves[1:])
+    np.log(moves, out=moves)
+    np.add(moves, bars["step"].to_numpy(), out=moves, casting="unsafe")
+    moves[first_bars(bars)] = 0
+    return moves
+
+
+def neighbours(bars: pd.DataFrame, values: Floats, rows: Integers, offsets: Integers) -> Floats:
+    """Rows x offsets: the values that many bars from each row, and NaN past either end of its stock."""
+    stock, wanted = stock_codes(bars), rows[:, None] + offsets
+    inside = wanted.clip(0, len(bars) - 1)
+    return np.where((inside == wanted) & (stock[inside] == stock[rows, None]), values[inside], np.nan)
+
+
+def history(bars: pd.DataFrame, values: Floats, rows: Integers) -> Floats:
+    """Rows x `HISTORY`: the values of the bars before each row, the latest first."""
+    return neighbours(bars, values, rows, -1 - np.arange(HISTORY))
+
+
+def next_values(bars: pd.DataFrame, values: Floats, rows: Integers) -> Floats:
+    return neighbours(bars, values, rows, np.array([1]))[:, 0]
+
+
+def medians(windows: Floats) -> Floats:
+    """Of each row's known values; NaN if it has none."""
+    known = np.count_nonzero(~np.isnan(windows), axis=1)
+    middle = np.stack([(known - 1) // 2, known // 2], axis=1).clip(0)
+    return np.take_along_axis(np.sort(windows, axis=1), middle, axis=1).mean(axis=1)
+
+
+def days_since_last_bar(bars: pd.DataFrame, rows: Integers) -> Integers:
+    """In weekdays, so that it doesn't depend on which other stocks the file holds."""
+    dates = bars["date"].to_numpy()
+    return np.busday_count(dates[rows - 1].astype("datetime64[D]"), dates[rows].astype("datetime64[D]")).clip(1)
+
+
+def compounded(bars: pd.DataFrame, steps: Floats) -> Floats:
+    """Each stock's product of its steps so far, which is 1 on its first bar."""
+    return _compounded(steps, first_bars(bars), np.ones(len(bars), np.float32), False)
+
+
+def rebased_factor(bars: pd.DataFrame) -> Floats:
+    """The factor that makes each stock's first close 1. A vendor's own level knows of later splits."""
+    return _compounded(bars["step"].to_numpy(), first_bars(bars), bars["close"].to_numpy(), True)
+
+
+@kernel
+def _compounded(steps: Floats, first: Flags, close: Floats, rebase: bool) -> Floats:
+    factor, level = np.empty(len(steps)), 1.0
+    for row in range(len(steps)):
+        if first[row]:
+            level = 1.0 / close[row] if rebase else 1.0
+        elif steps[row] != 0:
+            level *= np.exp(steps[row])
+        factor[row] = level
+    return factor
