@@ -98,6 +98,29 @@ def test_an_endpoint_that_never_helps_is_named(serve, reply, problem):
         fitted(serve(reply), rounds=9, retries=0)
 
 
+def test_options_that_a_reasoning_model_refuses_are_not_sent_again(serve):
+    server = serve(
+        (400, {"error": {"message": "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."}}),
+        (400, {"error": {"message": "Unsupported value: 'temperature' does not support 0.8 with this model."}}),
+        GOOD,
+    )
+    assert list(map(str, fitted(server).model.formulas)) == [GOOD]
+    options = [request.keys() - {"model", "messages", "seed"} for _, request in server.requests]
+    assert options[0] == {"max_tokens", "temperature"}
+    assert options[2:] == [{"max_completion_tokens"}] * 2
+
+
+def test_the_endpoints_reason_is_shown_without_the_key(serve, monkeypatch):
+    monkeypatch.setenv("ALPHALOOM_API_KEY", SECRET)
+    with pytest.raises(InputError, match=r"answered 400 \(max_tokens is too large for \*\*\*\)"):
+        fitted(serve((400, {"error": {"message": f"max_tokens is too large\nfor {SECRET}\x1b"}})))
+
+
+def test_a_model_that_thinks_past_its_tokens_is_named(serve):
+    with pytest.raises(InputError, match="agent.max_tokens"):
+        fitted(serve((200, {"choices": [{"finish_reason": "length", "message": {"content": ""}}]})))
+
+
 def test_a_short_run_blames_the_endpoint_and_not_the_model(serve):
     with pytest.raises(InputError, match="answered 500"):
         fitted(serve((500, {})), rounds=2, retries=0)

@@ -1,5 +1,6 @@
 """What must hold for every method."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from alphaloom.methods import METHODS, Fit, fit_method, load_model
 from alphaloom.methods.assessment import assess
 from alphaloom.methods.harness import Harness
+from alphaloom.sources.demo import demo_bars
 from alphaloom.studies.audit import audit
 from tests.builders import dataset_from, panel_from, quick_params, scrambled_after, small_bars, small_dataset
 from tests.methods.scripted_server import researcher
@@ -73,6 +75,48 @@ def test_todays_scores_are_those_that_a_later_run_gives(method):  # W1
     assert today["symbol"].tolist() == later["symbol"].tolist()
     tolerance = 5e-3 if method == "loom" else 1e-3  # among hundreds of formulas, rounding reorders some tie in a Rank
     np.testing.assert_allclose(today["score"], later["score"], atol=tolerance * later["score"].std())
+
+
+def today(model, panel):
+    return model.score(panel, slice(-1, None)).frame.set_index("symbol")["score"]
+
+
+def with_gaps(panel, stock, days):
+    fields = {name: values.copy() for name, values in panel.fields.items()}
+    for values in fields.values():
+        values[days, stock] = np.nan
+    return replace(panel, fields=fields)
+
+
+def test_a_stock_with_too_little_history_gets_no_score_and_changes_no_other(method, monkeypatch):
+    model, panel = fitted(method), small_dataset().panel
+    stock = int(np.flatnonzero(panel.universe[-1])[0])
+    listed_lately = with_gaps(panel, stock, slice(None, -max(1, model.lookback // 4)))
+    scores = today(model, listed_lately)
+    assert set(today(model, panel).index) - set(scores.index) == {panel.symbols[stock]}
+    monkeypatch.setattr("alphaloom.methods.history.has_history", lambda traded, days, bars: traded[days])
+    np.testing.assert_array_equal(today(model, listed_lately)[scores.index], scores)
+
+
+def test_a_missing_row_costs_a_stock_little(method):
+    model, panel = fitted(method), small_dataset().panel
+    stocks = np.flatnonzero(panel.traded[-150:].all(axis=0))[::4]
+    clean, gapped = today(model, panel), today(model, with_gaps(panel, stocks, -8))
+    assert gapped.index.tolist() == clean.index.tolist()
+    symbols = [panel.symbols[stock] for stock in stocks]
+    assert clean[symbols].corr(gapped[symbols]) > 0.9
+
+
+def test_a_rolling_file_scores_as_the_whole_file_does(method):
+    if method == "alphaforge":
+        pytest.skip("it keeps learning, so it needs every bar since its fit")
+    bars, model = demo_bars(stocks=40, days=1000, seed=3), fitted(method)
+    recent = bars[bars["date"].rank(method="dense", ascending=False) <= 300]
+    whole, rolling = today(model, panel_from(bars)), today(model, panel_from(recent))
+    assert rolling.index.tolist() == whole.index.tolist()
+    changes = np.sort((rolling - whole).abs() / whole.std())
+    assert changes[-2] < 1e-3
+    assert changes[-1] < 1e-2  # rounding may break one stock's tie in a rank
 
 
 def test_a_fit_that_was_stopped_goes_on_to_the_same_model(method, tmp_path, capsys):

@@ -12,7 +12,7 @@ from alphaloom.methods.table.table import Moments, Table
 from alphaloom.params.methods import LoomParams
 from alphaloom.runtime.errors import InputError
 from alphaloom.sources.demo import PLANTED_ALPHAS
-from tests.builders import quick_params, small_dataset
+from tests.builders import dataset_from, quick_params, small_bars, small_dataset
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -91,3 +91,22 @@ def test_a_peer_keeps_its_best_trial_and_refuses_a_damaged_folder(method, tmp_pa
         (tmp_path / method / "trees.txt").write_text((tmp_path / method / "trees.txt").read_text()[:9000])
         with pytest.raises(InputError, match="not as it was saved"):
             load_model(tmp_path)
+
+
+@pytest.mark.parametrize("method", ["loom", "alpha158", "lightgbm", "mlp"])
+def test_the_users_fields_are_learnt_from(method):
+    bars = small_bars()
+    adjusted = bars["close"] * bars["adj_factor"]
+    bars["tip"] = adjusted.groupby(bars["symbol"], observed=True).shift(-21) / adjusted
+    model = fit_method(method, dataset_from(bars, data__fields=["tip"]), quick_params(loom__zoo=0)).model
+    assert str(model.formulas[model.drivers(1)[0]]) == "$tip"
+
+
+def test_a_zoo_with_nothing_to_hold_is_refused():
+    with pytest.raises(InputError, match="no formula to combine: raise loom.zoo"):
+        fit_method("loom", small_dataset(), quick_params(loom__zoo=0, loom__libraries=[]))
+
+
+def test_the_default_search_loads_no_encoder():
+    model = fit_method("loom", small_dataset(), quick_params(discover__encoder="no/such-model", loom__steps=1)).model
+    assert (model.lookback, model.anchors) == (240, None)

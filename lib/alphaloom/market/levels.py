@@ -31,8 +31,8 @@ class Anchors:
         }
         return cls(content["first"], content["last"], levels)
 
-    def restore(self, panel: Panel, days: slice) -> Panel:
-        """The panel on the stored levels, or a refusal if a stock scored on `days` can't be put on them."""
+    def restore(self, panel: Panel, days: slice, formula: str) -> Panel:
+        """The panel on the stored levels, or a refusal that names `formula` if a stock of `days` can't be."""
         levels = {symbol_key(symbol): anchor for symbol, anchor in self.levels.items()}
         close = panel.fields["close"]
         first, last = np.datetime64(self.first), np.datetime64(self.last)
@@ -41,22 +41,26 @@ class Anchors:
             symbol = panel.symbols[stock]
             if symbol_key(symbol) in levels:
                 date, level = levels[symbol_key(symbol)]
-                day = panel.days_between(date, date)
-                if not panel.traded[day, stock].any():
-                    raise self._refusal(f"a bar for {symbol} on {date}")
-                scale[stock] = level / close[day.start, stock]
+                if not panel.dates[0] <= np.datetime64(date) <= panel.dates[-1]:
+                    raise _refusal(formula, f"a bar for {symbol} on {date}", date)
+                # If that one row is missing, the nearest is a day's move away.
+                bars = np.flatnonzero(panel.traded[:, stock])
+                nearest = bars[np.abs(panel.dates[bars] - np.datetime64(date)).argmin()]
+                scale[stock] = level / close[nearest, stock]
                 continue
             # A stock that the model never saw is on its own first close, if the file shows that.
             listed = panel.dates[panel.traded[:, stock].argmax()]
             if not (panel.dates[0] <= first or panel.dates[0] <= last < listed):
-                raise self._refusal(f"the whole history of {symbol}, which it has not seen")
+                raise _refusal(formula, f"the whole history of {symbol}, which it has not seen", self.first)
         if (scale == 1).all():
             return panel
         fields = {name: values * scale ** FIELD_POWERS.get(name, 0) for name, values in panel.fields.items()}
         return replace(panel, fields=fields, derived={})
 
-    def _refusal(self, missing: str) -> InputError:
-        return InputError(
-            f"this model's formulas depend on price levels, so it needs {missing}. "
-            f"Give it bars from {self.first} on, or mine with discover.grammar: scale_free"
-        )
+
+def _refusal(formula: str, missing: str, since: str) -> InputError:
+    return InputError(
+        f"this model has formulas that depend on price levels, such as {formula}, so it needs {missing}. "
+        f"Give it bars that reach back to {since}, or fit a model without them: "
+        "they come from discover.grammar: paper, or from your own formulas"
+    )

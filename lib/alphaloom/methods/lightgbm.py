@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import lightgbm
 import numpy as np
 
 from alphaloom.market import Dataset
@@ -17,7 +16,16 @@ from alphaloom.methods.table.tuned import Choice, fit_best
 from alphaloom.params import Params
 from alphaloom.runtime.compiled import Floats
 from alphaloom.runtime.console import progress
-from alphaloom.runtime.threads import thread_count
+from alphaloom.runtime.errors import InputError, first_line
+from alphaloom.runtime.sharing import openmp_threads
+
+try:
+    import lightgbm
+except OSError as error:
+    raise InputError(
+        f"LightGBM cannot load its library: {first_line(error)}. It needs OpenMP: "
+        "`brew install libomp` on macOS, or the package libgomp1 on Linux"
+    ) from error
 
 SHAPES = (
     {"num_leaves": 7, "lambda_l2": 100},
@@ -54,7 +62,7 @@ def load(folder: Path, config: dict[str, Any], device: str) -> Trees:
 def fit(dataset: Dataset, params: Params, harness: Harness) -> Fit:
     settings = params.lightgbm
     options = _FIXED | _REPEATABLE
-    options |= {"learning_rate": settings.learning_rate, "seed": params.seed % 2**31, "num_threads": thread_count()}
+    options |= {"learning_rate": settings.learning_rate, "seed": params.seed % 2**31, "num_threads": openmp_threads()}
 
     def binned(table: Table) -> lightgbm.Dataset:
         return lightgbm.Dataset(table.values, table.rows.targets, weight=table.rows.known, params=options)

@@ -155,7 +155,7 @@ class AgentParams(Section):
     model: str | None = None
     rounds: Count = 50
     formulas: Annotated[Count, Field(le=100)] = 10
-    temperature: Annotated[NonNegative, Field(le=2)] = 0.8
+    temperature: Annotated[NonNegative, Field(le=2)] | None = 0.8
     max_tokens: Count = 2000
     timeout: Positive = 120
     retries: Annotated[Whole, Field(ge=0, le=20)] = 4

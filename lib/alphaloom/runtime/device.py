@@ -1,24 +1,34 @@
 """Where torch code runs, and the global random generators that it draws on."""
 
+import os
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import torch
 
 from alphaloom.runtime.errors import InputError
-from alphaloom.runtime.threads import thread_count
+from alphaloom.runtime.sharing import WORKER_NUMBER, openmp_threads
 
 
 def torch_device(name: str) -> torch.device:
-    """Resolve the `device` param, and hold torch to the `threads` param."""
-    if torch.get_num_threads() != thread_count():  # the call also lets MKL nest its threads, which slows attention
-        torch.set_num_threads(thread_count())
+    """Resolve the `device` param, and hold torch to the `threads` param. Local workers take the GPUs in turn."""
+    if torch.get_num_threads() != openmp_threads():  # the call also lets MKL nest its threads, which slows attention
+        torch.set_num_threads(openmp_threads())
     if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "cuda" and WORKER_NUMBER in os.environ and torch.cuda.device_count():
+        name = f"cuda:{int(os.environ[WORKER_NUMBER]) % torch.cuda.device_count()}"
     device = torch.device(name)
     if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
         raise InputError(f"device: {name} was asked for, but torch sees {torch.cuda.device_count()} GPUs")
     return device
+
+
+def require_finite(tensors: Iterable[torch.Tensor], learning_rate: str) -> None:
+    """Refuse to go on from losses or weights that have blown up. `learning_rate` is the param to blame."""
+    if not all(tensor.isfinite().all() for tensor in tensors):
+        raise InputError(f"training diverged, and its numbers are no longer finite: lower {learning_rate}")
 
 
 def random_state() -> dict[str, Any]:

@@ -29,7 +29,8 @@ class Cluster:
 
     def submit(self, shared: Any, job: Job) -> Future[bytes | Failure]:
         """Ray runs a job again if its worker or node dies."""
-        gpus = int(job.params.device.startswith("cuda"))
+        has_gpus = self._ray.cluster_resources().get("GPU", 0) > 0
+        gpus = int(job.params.device.startswith("cuda") or (job.params.device == "auto" and has_gpus))
         return self._task.options(num_cpus=job.threads, num_gpus=gpus, max_retries=3).remote(shared, job).future()
 
     def close(self) -> None:

@@ -1,5 +1,6 @@
 """Workers on this machine."""
 
+import itertools
 import multiprocessing
 import os
 import shutil
@@ -11,6 +12,7 @@ from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
 from alphaloom.market import Panel
+from alphaloom.runtime.sharing import WORKER_NUMBER
 from alphaloom.studies.jobs import Failure, Job, attempt
 
 
@@ -20,6 +22,7 @@ class Processes:
     def __init__(self, count: int) -> None:
         self._folder = Path(tempfile.mkdtemp(prefix="alphaloom-"))
         self._minders, self._minder = ThreadPoolExecutor(count), threading.local()
+        self._numbers = itertools.count()
         self._others = set(multiprocessing.active_children())
 
     def share(self, panel: Panel) -> Path:
@@ -38,8 +41,12 @@ class Processes:
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def _run(self, shared: Path, job: Job) -> bytes | Failure:
+        if not hasattr(self._minder, "number"):
+            self._minder.number = next(self._numbers)
         if not hasattr(self._minder, "worker"):
-            self._minder.worker = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start, (self._folder,))
+            self._minder.worker = ProcessPoolExecutor(
+                1, multiprocessing.get_context("spawn"), _start, (self._folder, self._minder.number)
+            )
         try:
             return self._minder.worker.submit(_attempt, shared, job).result()
         except BrokenProcessPool:
@@ -47,9 +54,10 @@ class Processes:
             return Failure("its process died; if memory ran out, lower the workers param")
 
 
-def _start(folder: Path) -> None:
+def _start(folder: Path, number: int) -> None:
     """The parent handles Ctrl-C. If it is killed, the worker tidies up and follows."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.environ[WORKER_NUMBER] = str(number)
 
     def follow_parent() -> None:
         if parent := multiprocessing.parent_process():

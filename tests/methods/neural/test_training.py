@@ -7,13 +7,14 @@ import pytest
 import torch
 
 from alphaloom.evaluation.ensemble import ensemble_figures
+from alphaloom.formulas.gaps import has_history
 from alphaloom.methods import fit_method, load_model
 from alphaloom.methods.assessment import assess
 from alphaloom.methods.neural.backbones import BACKBONES
 from alphaloom.methods.neural.examples import Examples
 from alphaloom.methods.neural.inputs import Windows, with_features
 from alphaloom.runtime.errors import InputError
-from tests.builders import dataset_from, quick_params, small_bars, small_dataset
+from tests.builders import dataset_from, panel_of, quick_params, small_bars, small_dataset
 
 
 def fitted(dataset, method="maple", **settings):
@@ -88,7 +89,7 @@ def test_trimming_labels_masks_only_the_training_loss():  # L3
     assert np.isnan(trimmed).sum() - np.isnan(whole).sum() == 2 * int(0.1 * np.isfinite(whole).sum())
     assert len(examples.windows[100]) == len(whole)
     fit, days = fitted(noise(), trim=0.1), noise().days("test")
-    assert len(fit.model.score(noise().panel, days).frame) == noise().panel.universe[days].sum()
+    assert len(fit.model.score(noise().panel, days).frame) == has_history(noise().panel.traded, days, 12).sum()
     assert abs(held_out(fit, noise())["ic"]) < 0.02
 
 
@@ -106,6 +107,14 @@ def test_windows_hold_the_papers_features_cached_or_not():
     )
     np.testing.assert_allclose(windows[300][0, :, 5], (close.rolling(5).mean() / close - 1)[-20:], atol=1e-6)
     np.testing.assert_allclose(Windows(with_features(panel), slice(300, 301), 20)[300], windows[300], atol=1e-5)
+
+
+def test_a_window_holds_a_stocks_own_bars_as_if_it_had_never_halted():
+    series = np.random.default_rng(0).lognormal(0, 0.02, (5, 60))
+    halted = np.insert(series, [45, 57, 57], np.nan, axis=1)
+    names = ("open", "high", "low", "close", "volume")
+    plain, other = (panel_of(**dict(zip(names, values, strict=True))) for values in (series, halted))
+    np.testing.assert_allclose(Windows(other, slice(62, 63), 20)[62], Windows(plain, slice(59, 60), 20)[59], atol=1e-5)
 
 
 def test_training_stops_early_and_keeps_the_best_check():

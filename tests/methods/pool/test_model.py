@@ -22,6 +22,21 @@ def test_the_score_is_the_weighted_sum_of_zscores_with_missing_values_as_zero():
     np.testing.assert_allclose(model.score(panel, slice(None)).frame["score"], [-2 * z + 1, 0, 2 * z - 1], rtol=1e-6)
 
 
+def test_a_stock_with_none_of_the_values_gets_no_score():
+    panel = panel_of(x=[[5, np.nan, 7]])
+    assert PoolModel((parse("$x"),), (1.0,)).score(panel, slice(None)).frame["symbol"].tolist() == ["S0", "S2"]
+
+
+def test_a_new_stock_waits_for_the_formulas_that_carry_the_weight():
+    close = np.random.default_rng(0).lognormal(0, 0.1, (11, 3))
+    close[:4, 0] = np.nan
+    formulas = (parse("$close / Ref($close,10d)"), parse("$close / Ref($close,1d)"))
+    slow, fast = (
+        PoolModel(formulas, weights).score(panel_of(close=close), slice(None)) for weights in ((9, 1), (1, 9))
+    )
+    assert (len(slow.frame), len(fast.frame)) == (2, 3)
+
+
 def test_a_saved_pool_scores_the_same_in_a_new_process(tmp_path):  # F9
     texts = ["Div($close,Add(Mean($close,20),1e-05))", "Mul(Constant(0.5),Std($volume,20d))"]
     model = PoolModel(tuple(map(parse, texts)), (0.1 + 0.2, -1e-05))
@@ -60,5 +75,7 @@ def test_a_pool_that_depends_on_levels_scores_a_shorter_file_the_same_or_refuses
     shorter = panel_from(bars[bars["date"] >= "2020-01-01"])
     expected = model.score(dataset.panel, today).frame["score"]
     np.testing.assert_allclose(model.score(shorter, today).frame["score"], expected, atol=1e-5)
-    with pytest.raises(InputError, match="depend on price levels"):
+    lacking = bars[(bars["date"] != "2020-04-10") | (bars["symbol"] != "DEMO0000")]
+    np.testing.assert_allclose(model.score(panel_from(lacking), today).frame["score"], expected, atol=0.05)
+    with pytest.raises(InputError, match=r"such as Div\(1.0,\$close\), .* reach back to 2020-04-10"):
         model.score(panel_from(bars[bars["date"] >= "2020-06-01"]), today)

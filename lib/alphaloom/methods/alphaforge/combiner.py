@@ -17,7 +17,7 @@ from alphaloom.market.labels import to_learn_from
 from alphaloom.market.levels import Anchors
 from alphaloom.methods.folder import WEIGHTS, save_folder
 from alphaloom.methods.formula_model import FormulaModel, anchors_for, from_json
-from alphaloom.methods.table.blocks import map_days, scores_by_day
+from alphaloom.methods.table.blocks import map_days, scores_by_day, unless_blank
 from alphaloom.params import DiscoverParams, LabelParams
 from alphaloom.params.methods import Labels
 from alphaloom.runtime.compiled import Floats
@@ -89,7 +89,11 @@ class DynamicModel(FormulaModel):
                     f"trading days before {self.dates[-1]}, and these start on {panel.dates[0]}"
                 )
             weights = np.vstack([weights, self._learn(panel, slice(known - self.delay, days.stop - self.delay))[0]])
-        return scores_by_day(self.formulas, panel, days, lambda day, values: values @ weights[day])
+
+        def weighted(day: int, values: Floats) -> Floats:
+            return unless_blank(values @ weights[day], values[:, weights[day] != 0])
+
+        return scores_by_day(self.formulas, panel, days, weighted)
 
     def save(self, path: Path) -> None:
         config = self.as_json(most=self.most, label=self.label.model_dump(), labels=self.labels)

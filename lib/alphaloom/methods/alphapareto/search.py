@@ -28,9 +28,10 @@ from alphaloom.methods.pool import Mine
 from alphaloom.methods.pool.mine import OBJECTIVES
 from alphaloom.params import Params
 from alphaloom.runtime.compiled import Floats
-from alphaloom.runtime.device import random_state, restore_random_state, torch_device
+from alphaloom.runtime.device import random_state, require_finite, restore_random_state, torch_device
 
 WARM_UP_FORMULAS = 128
+_LEARNING_RATE = "discover.ppo.learning_rate"
 
 
 class Agent:
@@ -63,6 +64,8 @@ class Agent:
             device=device,
         )
         self.ppo.set_logger(Logger(None, []))
+        # Before torch's own check of the distribution, which says only that a constraint was broken.
+        self.ppo.policy.action_net.register_forward_hook(lambda _, __, logits: require_finite([logits], _LEARNING_RATE))
         assert isinstance(self.ppo.policy.features_extractor, DraftAndPool)
         self.view = self.ppo.policy.features_extractor
 
@@ -78,6 +81,7 @@ class Agent:
     def learn_one_rollout(self) -> None:
         self.view.pool.copy_(self.encoder(self.mine.pool.formulas, self.mine.pool.weights))
         self.ppo.learn(1, reset_num_timesteps=False)
+        require_finite(self.ppo.policy.parameters(), _LEARNING_RATE)
         self._finish_round()
 
     def state(self) -> State:

@@ -16,7 +16,7 @@ from alphaloom.methods.interface import Fit
 from alphaloom.methods.pool import Mine
 from alphaloom.params import Params
 from alphaloom.runtime.compiled import Flags, Floats, Integers
-from alphaloom.runtime.device import torch_device
+from alphaloom.runtime.device import require_finite, torch_device
 
 _EPISODES, _BATCH, _REPLAYED = 64, 16, 8192
 _LEAST_EPSILON, _DECAY_SHARE = 0.1, 0.15  # of the budget
@@ -94,6 +94,7 @@ class QLearner:
         batch = [part[picks].to(self.device) for part in episodes]
         pairs: Any = zip(self.networks, self.targets, strict=True)
         mean, quantile = (network.losses(target, *batch) for network, target in pairs)
+        require_finite([mean, quantile], "alphaqcm.learning_rate")
         self.optimizer.zero_grad()
         ((mean + quantile) * weights.to(mean)).mean().backward()
         self.optimizer.step()

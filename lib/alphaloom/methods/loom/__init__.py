@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from alphaloom.formulas import Formula
-from alphaloom.formulas.lists import formulas_of
 from alphaloom.market import Dataset
+from alphaloom.methods.formula_model import extra_fields, inputs_of
 from alphaloom.methods.harness import Harness
 from alphaloom.methods.interface import Fit
 from alphaloom.methods.loom.network import Weaver
@@ -27,7 +27,10 @@ from alphaloom.runtime.errors import InputError
 def fit(dataset: Dataset, params: Params, harness: Harness) -> Fit:
     settings = params.loom
     own, found = _discover(dataset, params, harness)
-    founders = [*own, *formulas_of(settings.libraries, dataset.panel.fields)]
+    founders = [*own, *inputs_of(settings.libraries, dataset.panel), *extra_fields(dataset.panel)]
+    if not (founders or found):
+        remedy = "raise discover.steps" if settings.zoo else "raise loom.zoo above 0"
+        raise InputError(f"loom has no formula to combine: {remedy}, or name some in loom.libraries or discover.start")
     zoo = build_zoo(founders, found, Rows(dataset, "train", settings.labels), settings)
     if not zoo:
         raise InputError("no formula covers enough of split.train: give it more days, or raise loom.zoo")

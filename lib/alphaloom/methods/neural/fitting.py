@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from alphaloom.market import Dataset
+from alphaloom.methods.formula_model import extra_fields
 from alphaloom.methods.harness import Harness
 from alphaloom.methods.interface import Fit
 from alphaloom.methods.neural.examples import Examples
@@ -14,6 +15,7 @@ from alphaloom.methods.neural.model import NeuralModel
 from alphaloom.methods.neural.network import Ranker
 from alphaloom.methods.neural.training import Lessons, spread_days, train
 from alphaloom.params import MapleParams, Params
+from alphaloom.runtime.console import say
 
 _SCALER_DAYS = 200
 
@@ -35,5 +37,7 @@ def fit_ranker(
     def as_model(trained: Ranker, _: Lessons) -> NeuralModel:
         return NeuralModel(method, trained, dataset.panel.origin, sectors or {})
 
+    if unread := extra_fields(dataset.panel):
+        say(f"{method} learns from the bars alone, and doesn't read {', '.join(map(str, unread))} of data.fields.")
     lessons = lessons or partial(Examples, settings=params.maple, sectors=sectors)
     return train(lessons, build, as_model, params.maple, dataset, params, harness)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from alphaloom.formulas import Engine, parse
+from alphaloom.formulas.gaps import MAX_SKIPPED
 from alphaloom.market import Panel
 from alphaloom.market.symbols import symbol_key
 from alphaloom.runtime.compiled import Floats, Integers
@@ -42,7 +43,8 @@ class Windows:
     def __init__(self, panel: Panel, days: slice, length: int, sectors: Mapping[str, str] | None = None) -> None:
         self.days = panel.with_history(days, lookback(length))
         self.panel, self.length = panel, length
-        self._first = max(0, self.days.start - length + 1)
+        self._first = max(0, self.days.start - length + 1 - MAX_SKIPPED)
+        self._traded = panel.traded[self._first : self.days.stop]
         self._features = features(panel, slice(self._first, self.days.stop))
         if sectors:
             numbers = {sector: number for number, sector in enumerate(sorted({*sectors.values()}), 1)}
@@ -54,11 +56,19 @@ class Windows:
         return np.flatnonzero(self.panel.universe[day])
 
     def __getitem__(self, day: int) -> Floats:
-        """Stocks x length x features, oldest first, NaN where missing."""
-        stop, stocks = day - self._first + 1, self.stocks(day)
-        return np.stack(
+        """Stocks x length x features: each stock's own last bars, oldest first, and NaN where it has too few."""
+        stocks = self.stocks(day)
+        stop = day - self._first + 1
+        windows = np.stack(
             [values[stop - self.length : stop].take(stocks, axis=1).T for values in self._features], axis=-1
         )
+        halted = np.flatnonzero(~self._traded[stop - self.length : stop].take(stocks, axis=1).all(axis=0))
+        if len(halted):
+            start = max(0, stop - self.length - MAX_SKIPPED)
+            traded_last = np.argsort(self._traded[start:stop, stocks[halted]].T, axis=1, kind="stable")
+            rows = start + traded_last[:, -self.length :]
+            windows[halted] = np.stack([values[rows, stocks[halted, None]] for values in self._features], axis=-1)
+        return windows
 
 
 def lookback(window: int) -> int:

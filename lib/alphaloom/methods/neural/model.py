@@ -13,6 +13,7 @@ from alphaloom.evaluation.signal import ALPHA_PREFIX, row_edges
 from alphaloom.market import Dataset, Panel
 from alphaloom.market.cross_section import mean_zscore
 from alphaloom.methods.folder import save_folder
+from alphaloom.methods.history import signal_of
 from alphaloom.methods.neural.inputs import Windows, lookback
 from alphaloom.methods.neural.network import Ranker
 from alphaloom.methods.registry import method_module
@@ -54,7 +55,7 @@ class NeuralModel:
         columns = {"score": cells[0]}
         if len(cells) > 2:
             columns |= {f"{ALPHA_PREFIX}{number:02d}": cells[number] for number in range(1, len(cells))}
-        return Signal.from_cells(panel, days, universe, columns)
+        return signal_of(panel, days, self.lookback // 2, columns)
 
     def own_figures(self, dataset: Dataset, window: str, signal: Signal) -> dict[str, float]:
         days = dataset.labelled_days(window, self.lookback)

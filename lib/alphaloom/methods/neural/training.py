@@ -25,8 +25,7 @@ from alphaloom.params import Params
 from alphaloom.params.methods import TrainingParams
 from alphaloom.runtime.compiled import Floats, Integers
 from alphaloom.runtime.console import progress
-from alphaloom.runtime.device import torch_device
-from alphaloom.runtime.errors import InputError
+from alphaloom.runtime.device import require_finite, torch_device
 
 _VALIDATION_DAYS = 64
 _AVERAGED_STEPS = 100
@@ -131,8 +130,9 @@ class Trainer(Generic[Taught, Network]):
         losses = [self._learn(rng.choice(self.train.days, self.settings.batch)) for _ in range(steps)]
         means = {name: torch.stack([row[name] for row in losses]).mean().item() for name in losses[0]}
         self.seconds += time.perf_counter() - started
-        if not np.isfinite(means["loss"]):
-            raise InputError(f"training diverged before step {self.step:,}: lower its learning_rate")
+        # The last step's loss is from before its update, so the weights that it left are tried too.
+        outputs = self.average.alphas(self.train.inputs(int(self.train.days[-1])))
+        require_finite([torch.tensor(means["loss"]), torch.from_numpy(outputs)], "its learning_rate")
         self.curve.append(
             {"step": self.step, **means, "valid_rank_ic": self._validate(self.valid) if self.valid else np.nan}
         )

@@ -11,9 +11,8 @@ from threadpoolctl import threadpool_limits
 from alphaloom.evaluation import daily_ic, mean_of_known
 from alphaloom.evaluation.objectives import diversity_entropy, perturbation_noise, signal_objectives
 from alphaloom.formulas import Engine, Formula, Grammar, parse, to_tokens
-from alphaloom.formulas.lists import formulas_of
 from alphaloom.market import Dataset
-from alphaloom.methods.formula_model import anchors_for
+from alphaloom.methods.formula_model import anchors_for, inputs_of
 from alphaloom.methods.harness import Harness, State
 from alphaloom.methods.interface import Fit
 from alphaloom.methods.pool.model import PoolModel, combine
@@ -49,7 +48,7 @@ class Mine:
         if "vwap" not in panel.fields:
             say("The data has no vwap, so the search runs without $vwap.")
         self.grammar = Grammar(self.settings.grammar, panel.fields, self.settings.max_tokens, lookback)
-        start = formulas_of(with_start_inline(params).discover.start, panel.fields)
+        start = inputs_of(with_start_inline(params).discover.start, panel)
         lookback = max([lookback, *(formula.lookback for formula in start)])
         self.space = AlphaSpace(dataset, "train", lookback, self.settings.labels)
         self.pool = Pool(self.space, self.settings.pool_size, self.settings.l1, start)

@@ -16,6 +16,7 @@ from alphaloom.market import Dataset, Panel
 from alphaloom.market.cross_section import zscore
 from alphaloom.market.levels import Anchors
 from alphaloom.methods.formula_model import FormulaModel, from_json
+from alphaloom.methods.history import signal_of
 from alphaloom.runtime.compiled import Floats
 from alphaloom.runtime.errors import InputError
 from alphaloom.runtime.files import read_json, reading, require_version, write_json
@@ -36,13 +37,20 @@ class PoolModel(FormulaModel):
             f"{weight:+.4f}  {formula}" for weight, formula in zip(self.weights, self.formulas, strict=True)
         )
 
+    @property
+    def least_history(self) -> int:
+        """Half of the look-back, or more if the formulas that carry most of the weight need it."""
+        lookbacks = [formula.lookback for formula in self.formulas]
+        weights = np.abs(self.weights) + np.finfo(float).tiny
+        return max(self.lookback // 2, int(np.quantile(lookbacks, 0.5, weights=weights, method="inverted_cdf")))
+
     def alphas(self, panel: Panel, days: slice) -> list[Floats]:
         return list(self._engine(panel, days).values(self.formulas))
 
     def score(self, panel: Panel, days: slice) -> Signal:
         days = panel.with_history(days, self.lookback)
-        scores, universe = combine(self.formulas, self.weights, self._engine(panel, days)), panel.universe[days]
-        return Signal.from_cells(panel, days, universe, {"score": scores[universe]})
+        scores = combine(self.formulas, self.weights, self._engine(panel, days))
+        return signal_of(panel, days, self.least_history, {"score": scores[panel.universe[days]]})
 
     def own_figures(self, dataset: Dataset, window: str, signal: Signal) -> dict[str, float]:
         days = dataset.labelled_days(window, self.lookback)
@@ -73,15 +81,17 @@ class PoolModel(FormulaModel):
 
 
 def combine(formulas: Sequence[Formula], weights: Sequence[float] | Floats, engine: Engine) -> Floats:
-    """Eq. 1: the weighted sum of each day's z-scores, a missing value counting as 0."""
+    """Eq. 1: the weighted sum of each day's z-scores, a missing value counting as 0. NaN where all are missing."""
     weighted = [(formula, weight) for formula, weight in zip(formulas, weights, strict=True) if weight]
     program, scores = engine.program([formula for formula, _ in weighted]), np.empty(engine.shape, np.float32)
 
     def fill(slab: Slab) -> None:
         total = np.zeros(slab.shape, np.float32)
+        unknown = np.ones(slab.shape, bool)
         for number, values in slab.run(program):
             total += np.float32(weighted[number][1]) * zscore(values, slab.universe)
-        slab.place(total, slab.universe, scores[engine.rows(slab)])
+            unknown &= np.isnan(values)
+        slab.place(total, slab.universe & ~unknown, scores[engine.rows(slab)])
 
     parallel_map(fill, engine.slabs)
     return scores

@@ -12,6 +12,7 @@ from alphaloom.formulas.engine import SLAB_DAYS, Slab
 from alphaloom.formulas.program import Program
 from alphaloom.market import Panel
 from alphaloom.market.cross_section import squash
+from alphaloom.methods.history import signal_of
 from alphaloom.runtime.compiled import Floats
 from alphaloom.runtime.console import progress
 from alphaloom.runtime.threads import parallel_map
@@ -64,7 +65,12 @@ def scores_by_day(
     formulas: Sequence[Formula], panel: Panel, days: slice, score: Callable[[int, Floats], Floats]
 ) -> Signal:
     scores = np.concatenate([np.empty(0, np.float32), *map_days(formulas, panel, days, score).values()])
-    return Signal.from_cells(panel, days, panel.universe[days], {"score": scores})
+    return signal_of(panel, days, max(formula.lookback for formula in formulas) // 2, {"score": scores})
+
+
+def unless_blank(scores: Floats, values: Floats) -> Floats:
+    """One day's scores, with NaN for each stock that has none of the stocks x formulas `values`."""
+    return np.where(values.any(axis=1), scores, np.float32(np.nan))
 
 
 def squashed(slab: Slab, program: Program, count: int, every: int = 1, price_scale: float = 1.0) -> Floats:

@@ -14,7 +14,7 @@ from alphaloom.market.levels import Anchors
 from alphaloom.methods.folder import save_folder
 from alphaloom.methods.formula_model import FormulaModel, anchors_for, from_json
 from alphaloom.methods.registry import method_module
-from alphaloom.methods.table.blocks import scores_by_day
+from alphaloom.methods.table.blocks import scores_by_day, unless_blank
 from alphaloom.methods.table.table import Moments, Table
 from alphaloom.runtime.compiled import Floats
 
@@ -74,7 +74,7 @@ class TableModel(FormulaModel):
     def score(self, panel: Panel, days: slice) -> Signal:
         days = panel.with_history(days, self.lookback)
         panel = self.on_its_levels(panel, days)
-        return scores_by_day(self.formulas, panel, days, lambda _, values: self.combiner.scores(values))
+        return scores_by_day(self.formulas, panel, days, lambda _, x: unless_blank(self.combiner.scores(x), x))
 
     def save(self, path: Path) -> None:
         config = self.as_json(slopes=self.slopes, shares=self.shares)

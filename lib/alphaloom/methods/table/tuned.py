@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from alphaloom.formulas.lists import formulas_of
 from alphaloom.market import Dataset
+from alphaloom.methods.formula_model import extra_fields, inputs_of
 from alphaloom.methods.interface import Fit
 from alphaloom.methods.table.model import Combiner, TableModel
 from alphaloom.methods.table.table import Table
@@ -23,7 +23,7 @@ def fit_best(
     settings: Learning,
 ) -> Fit:
     """`trials(train, valid)` gives each choice of settings, with its combiner."""
-    formulas = formulas_of(["alpha158"], dataset.panel.fields)
+    formulas = [*inputs_of(["alpha158"], dataset.panel), *extra_fields(dataset.panel)]
     train, valid = (Table.of(formulas, settings.labels, dataset, window) for window in ("train", "valid"))
     tried = list(trials(train, valid))
     curve = pd.DataFrame(
