@@ -19,7 +19,7 @@ from alphaloom.methods import Model
 from alphaloom.methods.ranking import ranked_list
 from alphaloom.params import Params, build_params
 from alphaloom.runtime.errors import InputError
-from alphaloom.sources import load_panel
+from alphaloom.sources import load_market, load_panel
 from alphaloom.sources.benchmark import read_benchmark
 from alphaloom.sources.signals import read_scores
 from alphaloom.sources.tables import Source
@@ -27,7 +27,7 @@ from alphaloom.sources.tables import Source
 if TYPE_CHECKING:
     from alphaloom.backtest import Backtest
 
-__all__ = ["InputError", "backtest", "evaluate", "load_bars", "load_model", "score", "signal", "values"]
+__all__ = ["InputError", "backtest", "evaluate", "findings", "load_bars", "load_model", "score", "signal", "values"]
 
 Table: TypeAlias = str | PathLike[str] | pd.DataFrame | pd.Series
 ModelOrPath: TypeAlias = Model | str | PathLike[str]
@@ -39,6 +39,13 @@ def load_bars(bars: Table | None = None, members: Table | None = None, **data: A
     return load_panel(
         _params("data", data).data, *(None if table is None else _source(table) for table in (bars, members))
     )
+
+
+def findings(bars: Table, members: Table | None = None, **data: Any) -> pd.DataFrame:
+    """What `load_bars` repairs or sets aside in these bars: `symbol`, `date`, `finding`, `action` and `move`."""
+    return load_market(
+        _params("data", data).data, _source(bars), None if members is None else _source(members)
+    ).findings
 
 
 def values(formulas: str | Sequence[str], bars: Bars, dialect: str = "alphaloom") -> pd.DataFrame:

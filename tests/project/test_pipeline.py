@@ -100,11 +100,9 @@ def test_an_experiment_finds_untracked_bars_and_takes_a_studys_name_as_text(tmp_
     small_bars().to_parquet(project / "bars.parquet")
     settings = ["--set", "data.path=project/bars.parquet", "--set", f"study.run={json.dumps([name])}"]
     run(tmp_path, "alphaloom", "init", "project", *settings)
-    bars = (project / "bars.parquet").read_bytes()
     assert ran(run(project, "dvc", "exp", "run", "--temp", "--name", "aside", "ingest")) == ["fingerprint", "ingest"]
-    run(project, "dvc", "exp", "apply", "aside")
-    assert not (project / "bars.parquet").is_symlink()
-    assert (project / "bars.parquet").read_bytes() == bars
+    link_mode = "120000"  # applying an experiment that held a link would put it in the place of the bars
+    assert link_mode not in run(project, "git", "log", "--all", "--raw").split()
 
     (project / f"studies/{name}.yaml").write_text("{methods: [random], set: {discover.steps: 300}}")
     run(project, "dvc", "exp", "run", "study")

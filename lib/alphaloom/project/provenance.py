@@ -20,7 +20,7 @@ from alphaloom.runtime.hashing import content_hash, file_hash
 Stamp = dict[str, Any]  # by dotted param
 
 _STAMP = "source.json"
-_NO_EFFECT_ON_BARS = ("benchmark", "suite", "max_gigabytes")
+_NO_EFFECT_ON_BARS = ("benchmark", "max_gigabytes")
 # A file can change twice within one tick of its clock, and keep its times.
 _SETTLED_NANOSECONDS = 2_000_000_000
 

@@ -8,14 +8,14 @@ from alphaloom.params import DataParams, Params
 from alphaloom.params.loading import dotted
 from alphaloom.runtime.errors import InputError
 
-_BARS = tuple(f"data.{key}" for key in DataParams.model_fields if key not in ("benchmark", "suite"))
+_BARS = tuple(f"data.{key}" for key in DataParams.model_fields if key != "benchmark")
 _FEATURES = (*_BARS, "split", "label", "preset")
 _FIT = (*_FEATURES, "seed", "device")
 _RUNNER = ("workers", "cluster")
 # Besides `threads`, and the sections of the methods that it fits.
 _READS = {
     "ingest": (*_BARS, "data.benchmark"),
-    "validate": (*_BARS, "data.suite"),
+    "validate": _BARS,
     "features": _FEATURES,
     "embed": (*_FEATURES, "device", "discover.encoder"),
     "discover": _FIT,

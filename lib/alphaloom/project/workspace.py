@@ -29,6 +29,8 @@ from alphaloom.runtime.files import read_json
 from alphaloom.sources import Market, build_dataset, load_market, load_panel
 from alphaloom.sources.benchmark import load_benchmark, read_benchmark
 
+_SUITE = "data.suite"
+
 
 class Workspace:
     """A project as one command sees it. Stored work is handed out only if it matches the params and input files.
@@ -46,14 +48,14 @@ class Workspace:
     def ingesting(self) -> Iterator[None]:
         """Stamp the tables that the block writes. The files are hashed first, in case they change meanwhile."""
         benchmark = self.params.data.benchmark
-        stamp = bars_stamp(self.params.data) | {"data.benchmark": benchmark and file_stamp(benchmark)}
+        stamp = self._unchecked_bars | {"data.benchmark": benchmark and file_stamp(benchmark)}
         yield
         write_stamp(layout.INGESTED, stamp)
 
     @contextmanager
     def validating(self) -> Iterator[None]:
         """Refuse stale ingested tables, and stamp those that the block makes of them."""
-        stamp = self._require_fresh(layout.INGESTED, "ingest", self._bars)
+        stamp = self._require_fresh(layout.INGESTED, "ingest", self._unchecked_bars) | {_SUITE: self._bars[_SUITE]}
         yield
         write_stamp(layout.VALIDATED, stamp)
 
@@ -65,7 +67,7 @@ class Workspace:
         """Only the whole features are stamped: a hash of test bars in the cut ones would make DVC fit again."""
         dataset.save(layout.WHOLE_FEATURES)
         dataset.without_test().save(layout.CUT_FEATURES)
-        write_stamp(layout.WHOLE_FEATURES, (read_stamp(layout.VALIDATED) or self._bars) | windows_stamp(self.params))
+        write_stamp(layout.WHOLE_FEATURES, read_stamp(layout.VALIDATED) | windows_stamp(self.params))
 
     def cut_features(self) -> Dataset:
         self._require_fresh(layout.WHOLE_FEATURES, "features", self._bars | windows_stamp(self.params))
@@ -105,6 +107,11 @@ class Workspace:
     def _bars(self) -> Stamp:
         return bars_stamp(self.params.data)
 
+    @property
+    def _unchecked_bars(self) -> Stamp:
+        """The user's suite plays no part until `validate`."""
+        return {key: value for key, value in self._bars.items() if key != _SUITE}
+
     def _is_fresh(self, folder: Path, wanted: Stamp) -> bool:
         if differences(read_stamp(folder), wanted):
             return False
@@ -120,8 +127,6 @@ class Workspace:
         if not folder.exists():
             raise InputError(f"{folder} does not exist: run `alphaloom {stage}` first, or `dvc repro`")
         stored = read_stamp(folder)
-        if not stored and stage != "features":  # TRANSITION
-            return wanted
         if self._is_fresh(folder, wanted):
             return {key: stored[key] for key in wanted}
         key = differences(stored, wanted)[0]

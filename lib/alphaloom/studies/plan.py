@@ -124,7 +124,7 @@ def read_plan(path: Path, params: Params, settings: Overrides, only: Sequence[st
 
 def _require_effect(settings: Overrides, study: StudyFile, runs: Sequence[Run]) -> None:
     """Refuse a `--set` that no run would read."""
-    unread = ["seed", "tune", "study.run", "data.suite", "backtest.period", *(["split"] if study.walk_forward else [])]
+    unread = ["seed", "tune", "study.run", "backtest.period", *(["split"] if study.walk_forward else [])]
     for key in settings:
         is_read = any(method_reads(run.fits, key, run.params) for run in runs)
         if is_under(key, unread) or (is_of_a_method(key) and not is_read):
