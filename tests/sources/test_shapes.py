@@ -9,7 +9,7 @@ import pytest
 
 from alphaloom.params import DataParams
 from alphaloom.runtime.errors import InputError
-from alphaloom.sources.columns import BARS, DELISTINGS
+from alphaloom.sources.columns import BARS, DELISTINGS, WEIGHTS
 from alphaloom.sources.members import members_without_bars, read_members
 from alphaloom.sources.signals import read_scores
 from alphaloom.sources.tables import read_table
@@ -277,3 +277,32 @@ def test_only_members_of_the_bars_own_time_are_missed(written):
 def test_delistings_leave_out_stocks_that_are_still_listed(written):
     path = written("date,permno,dlstdt,dlret", "20240101,1,20230301,-0.3", "20240101,2,,")
     assert read_table(path, DELISTINGS, DataParams()).to_numpy().tolist() == [["1", DAYS[0], -0.3]]
+
+
+def test_lists_of_members_as_objects_and_weights_in_percent(tmp_path, written):
+    symbols = np.array([f"S{number:04d}" for number in range(1500)])
+    snapshots = pd.DataFrame({"date": DAYS[:2], "tickers": [symbols, symbols[1:]]})
+    snapshots.to_parquet(tmp_path / "members.parquet")
+    for source in (snapshots, tmp_path / "members.parquet"):
+        assert read_members(source, DataParams())["symbol"].tolist() == list(symbols)
+    path = written("date,ticker,weight", "2023-03-01,A,12.5%", "2023-03-01,B,0%")
+    assert read_table(path, WEIGHTS, DataParams())["weight"].tolist() == [0.125, 0]
+    assert read_members(path, DataParams())["symbol"].tolist() == ["A"]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["date,symbol,mine,in_sample", "2023-03-01,A,1,TRUE", "2023-03-02,A,2,"],
+        ["My scores, 2023", ",A,B,in_sample", "2023-03-01,1,,1", "2023-03-02,2,,0"],
+    ],
+)
+def test_a_signals_in_sample_flag_is_no_score(written, lines):
+    scores = read_scores(written(*lines), DataParams())
+    assert scores[["symbol", "score", "in_sample"]].to_numpy().tolist() == [["A", 1, True], ["A", 2, False]]
+
+
+def test_a_gzip_that_was_cut_short_is_named(tmp_path):
+    (tmp_path / "bars.csv.gz").write_bytes(gzip.compress(HEADER.encode())[:-9])
+    with pytest.raises(InputError, match="bars.csv.gz: it cannot be unpacked"):
+        bars_in(tmp_path / "bars.csv.gz")

@@ -20,8 +20,8 @@ _NUMBER = {
 }
 _DECORATION = r"[\s\x{00A0}\x{202F}'\x{2019}$€£¥]"
 _ACCOUNTANTS_MINUS = r"^\((\d.*)\)$|^(\d.*)-$"
-_MULTIPLES = {"k": 1e3, "m": 1e6, "b": 1e9, "t": 1e12, "万": 1e4, "萬": 1e4, "亿": 1e8, "億": 1e8}
-_WITH_MULTIPLE = rf"(\d)[{''.join(_MULTIPLES)}]$"
+SIZES = {"k": 1e3, "m": 1e6, "b": 1e9, "t": 1e12, "万": 1e4, "萬": 1e4, "亿": 1e8, "億": 1e8}
+PERCENT = {"%": 0.01}
 _RATIO = re.compile(r"(\d+(?:\.\d+)?)\s*(?::|/|-?for-?)\s*(\d+(?:\.\d+)?)", re.IGNORECASE)
 _SAMPLE_ROWS = 100  # which mostly settle the decimal mark; a later number that disagrees is an error either way
 
@@ -59,7 +59,7 @@ def decimal_mark(columns: Mapping[str, pa.ChunkedArray]) -> str:
 def _mark_shown(texts: list[pa.ChunkedArray], last_word: bool = True) -> str | None:
     """The mark that more of the numbers need, or None if they all fit both."""
     cells = _undecorated(pa.chunked_array([chunk.cast(pa.string()) for column in texts for chunk in column.chunks]))
-    cells = pc.replace_substring_regex(cells, _WITH_MULTIPLE, r"\1")
+    cells = _without_suffix(cells, SIZES | PERCENT)
     fits = {mark: pc.match_substring_regex(cells, pattern) for mark, pattern in _NUMBER.items()}
     only_point = pc.sum(pc.and_not(fits["point"], fits["comma"])).as_py()
     only_comma = pc.sum(pc.and_not(fits["comma"], fits["point"])).as_py()
@@ -73,8 +73,10 @@ def _mark_shown(texts: list[pa.ChunkedArray], last_word: bool = True) -> str | N
     return "point" if only_point else None
 
 
-def to_numbers(name: str, column: pa.ChunkedArray, mark: str, is_size: bool = False) -> pa.ChunkedArray:
-    """A column as numbers. A size, such as a volume, may be written like 2.5M."""
+def to_numbers(
+    name: str, column: pa.ChunkedArray, mark: str, suffixes: Mapping[str, float] | None = None
+) -> pa.ChunkedArray:
+    """A column as numbers. They may end in one of the `suffixes`, which multiplies them, as in 2.5M."""
     if not is_text(column):
         return column
     if mark == "point" or not _holds(column, b"."):
@@ -89,10 +91,10 @@ def to_numbers(name: str, column: pa.ChunkedArray, mark: str, is_size: bool = Fa
         cells = pc.if_else(pc.equal(cells, word), digit, cells)
     cells = pc.if_else(pc.match_substring_regex(cells, _BLANK), None, cells)
     multiples = 1.0
-    if is_size:
-        suffixes = pc.index_in(pc.utf8_slice_codeunits(cells, -1), pa.array(list(_MULTIPLES)))
-        multiples = pc.fill_null(pc.take(pa.array(list(_MULTIPLES.values())), suffixes), 1.0)
-        cells = pc.replace_substring_regex(cells, _WITH_MULTIPLE, r"\1")
+    if suffixes:
+        positions = pc.index_in(pc.utf8_slice_codeunits(cells, -1), pa.array(list(suffixes)))
+        multiples = pc.fill_null(pc.take(pa.array(list(suffixes.values())), positions), 1.0)
+        cells = _without_suffix(cells, suffixes)
     row = pc.index(pc.match_substring_regex(cells, _NUMBER[mark]), False).as_py()
     if row >= 0:
         raise CellError(f"the {name} {column[row].as_py()!r} is not a number with a decimal {mark}", row)
@@ -132,6 +134,10 @@ def is_text(column: pa.ChunkedArray) -> bool:
 
 def _holds(column: pa.ChunkedArray, mark: bytes) -> bool:
     return any(mark in bytes(chunk.buffers()[2] or b"") for chunk in column.chunks)
+
+
+def _without_suffix(cells: pa.ChunkedArray, suffixes: Mapping[str, float]) -> pa.ChunkedArray:
+    return pc.replace_substring_regex(cells, rf"(\d)[{''.join(suffixes)}]$", r"\1")
 
 
 def _undecorated(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -158,8 +158,9 @@ SECTORS = Layout(
 SIGNAL = Layout(
     "signal",
     ("date", "symbol", "score"),
+    ("in_sample",),
     prefix="alpha_",
-    spelt=(("symbol", (*_usual_headers("symbol"), "asset", "stock")),),
+    spelt=(("symbol", (*_usual_headers("symbol"), "asset", "stock")), ("score", (*_usual_headers("score"), "factor"))),
     value="score",
 )
 _DELISTING_DATES = (

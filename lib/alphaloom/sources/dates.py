@@ -19,7 +19,7 @@ from alphaloom.sources.stamps import Stamps, Zone, split_clock
 _THREE_PARTS = re.compile(r"(\d{1,4})\s*[-/.年 ]\s*(\d{1,2})\s*[-/.月 ]\s*(\d{1,4})日?(?:[T ].*)?")
 _EIGHT_DIGITS = re.compile(r"(\d{4})(\d\d)(\d\d)(?:\.0|[T ].*)?")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
-_SPREADSHEET_DAY = re.compile(r"([2-6]\d{4})(?:\.\d+)?")
+_SPREADSHEET_DAY = re.compile(r"[2-6]\d{4}")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _FIRST_YEAR = 1800
 
@@ -46,7 +46,8 @@ def read_stamps(columns: Mapping[str, pa.ChunkedArray], options: DataParams, are
     parts = {name: [split_clock(text) for text in texts] for name, (texts, _) in distinct.items()}
     days = {name: ([day for day, _, _ in parts[name]], codes) for name, (_, codes) in distinct.items()}
     written = [text for texts, _ in days.values() for text in texts if text]
-    in_roc_years = any(map((_ROC_DAY if pattern == _ROC else _ROC_SINCE_2011).fullmatch, written))
+    is_iso = all(map(_ISO_DAY.fullmatch, written))
+    in_roc_years = not is_iso and any(map((_ROC_DAY if pattern == _ROC else _ROC_SINCE_2011).fullmatch, written))
     if pattern and are_bars and written and not (pattern == _ROC and in_roc_years):
         raise CellError(f"data.date_format is {pattern}, but the dates are written like {written[0]}")
     if not in_roc_years and written and all(map(_ROC_OR_LAST_CENTURY.fullmatch, written)):
@@ -54,7 +55,8 @@ def read_stamps(columns: Mapping[str, pa.ChunkedArray], options: DataParams, are
             f"the date {written[0]} could be in 19{written[0][:2]} or, as Taiwan counts years, in "
             f"{_ROC_YEAR_ZERO + int(written[0][:2])}; set data.date_format to roc, or to a format such as '%y/%m/%d'"
         )
-    reading = _only_reading(days, _ROC if in_roc_years else options.date_order)
+    order = "ymd" if is_iso else options.date_order  # which spares trying the others
+    reading = _only_reading(days, _ROC if in_roc_years else order)
     return {
         name: Stamps.of(reading[name], [(clock, zone) for _, clock, zone in parts[name]], codes)
         for name, (_, codes) in distinct.items()
@@ -159,8 +161,8 @@ def _read_date(text: str, order: str) -> date | None:
         if year < _FIRST_YEAR or len(parts["d"]) > 2:
             raise ValueError(text)
         return date(year, int(parts["m"]), int(parts["d"]))
-    if match := _SPREADSHEET_DAY.fullmatch(text):
-        return _SPREADSHEET_EPOCH + timedelta(int(match[1]))
+    if _SPREADSHEET_DAY.fullmatch(text):
+        return _SPREADSHEET_EPOCH + timedelta(int(text))
     if is_blank(text):
         return None
     if not re.search("[A-Za-z]{3}", text) or len(re.findall(r"\d+", text)) < 2:

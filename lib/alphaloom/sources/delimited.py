@@ -68,20 +68,22 @@ def _cells(line: str, separator: str) -> list[str]:
 
 def _find_header(lines: Sequence[str], layout: Layout) -> tuple[int, list[str], str]:
     """The line, and the way to split it, that shows the most of our columns."""
-    separator = max(",;\t|", key=lines[0].count)
-    best = (0, 0, _cells(lines[0], separator), separator)
+    best = (-1, 0, 0, [""], ",")
     for at, line in enumerate(lines):
         count, headers, separator = _as_header(line, layout)
         if count and not layout.lacks(layout.recognise(headers)):
             return at, headers, separator
-        if count > best[0]:
-            best = (count, at, headers, separator)
-    return best[1:]
+        width = len(headers) if layout.value and separator != " " else 0  # a wide table's header beats its title
+        if (count, width) > best[:2]:
+            best = (count, width, at, headers, separator)
+    return best[2:]
 
 
 @lru_cache(64)
 def _as_header(line: str, layout: Layout) -> tuple[int, list[str], str]:
-    splits = [(_cells(line, separator), separator) for separator in _SEPARATORS]
+    """The most of our columns that a line shows, with the cells and the separator that show them."""
+    likeliest = max(";\t|,", key=line.count) if re.search("[;\t|]", line) else ","
+    splits = [(_cells(line, separator), separator) for separator in dict.fromkeys(likeliest + _SEPARATORS)]
     return max(
         ((len(layout.recognise(cells)), cells, separator) for cells, separator in splits), key=lambda way: way[0]
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
+from pandas.api.types import is_list_like
 
 from alphaloom.params import DataParams
 from alphaloom.runtime.errors import first_line
@@ -31,10 +32,16 @@ def from_frame(source: pd.DataFrame | pd.Series, layout: Layout) -> pa.Table:
     frame = flattened(source, layout)
     found = find_columns([str(header) for header in frame.columns], layout)
     columns = {column: frame.iloc[:, position] for column, position in found.items()}
-    # An object column may mix numbers with text.
-    return pa.table(
-        {name: pa.array(cells.astype("string") if cells.dtype == object else cells) for name, cells in columns.items()}
-    )
+    return pa.table({name: _to_arrow(cells) for name, cells in columns.items()})
+
+
+def _to_arrow(cells: pd.Series) -> pa.Array:
+    """An object column becomes text, since it may mix numbers with text, or hold lists of symbols."""
+    if cells.dtype != object:
+        return pa.array(cells)
+    if len(cells) and is_list_like(cells.iloc[0]):
+        cells = cells.map(lambda cell: ",".join(map(str, cell)) if is_list_like(cell) else cell)
+    return pa.array(cells.astype("string"))
 
 
 def _read_parquet(path: Path, layout: Layout) -> pa.Table:
@@ -45,6 +52,8 @@ def _read_parquet(path: Path, layout: Layout) -> pa.Table:
     if has_two_header_rows or (lacks_columns and _has_index(schema)):  # which only pandas restores
         return from_frame(pd.read_parquet(path), layout)
     found = find_columns(headers, layout)
+    if any(pa.types.is_nested(schema.types[position]) for position in found.values()):
+        return from_frame(pd.read_parquet(path), layout)
     file = pyarrow.parquet.ParquetFile(path, read_dictionary=[headers[found["symbol"]]] if "symbol" in found else None)
     table = file.read(list({headers[position] for position in found.values()}))
     return pa.table({column: table[headers[position]] for column, position in found.items()})

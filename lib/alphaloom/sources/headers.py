@@ -62,7 +62,8 @@ def _named(headers: Sequence[str]) -> list[int]:
 
 def _lone_value(headers: Sequence[str], found: dict[str, int], value: str) -> dict[str, int]:
     """The one column beside the date and symbol, whatever its name."""
-    others = [position for position in _named(headers) if position not in (found.get("date"), found["symbol"])]
+    taken = (found.get("date"), found["symbol"], found.get("in_sample"))
+    others = [position for position in _named(headers) if position not in taken]
     if len(others) != 1:
         return {}
     if header_key(headers[others[0]]) in ("rank", "ranking", "排名"):
@@ -80,14 +81,17 @@ def _wide_columns(headers: Sequence[str], layout: Layout) -> dict[str, int]:
         header if at == 0 or header_key(header) not in _TICKERS_TOO else "" for at, header in enumerate(headers)
     ]
     unnamed = [position for position in range(len(headers)) if position not in named]
-    date = layout.recognise(not_tickers).get("date", unnamed[0] if unnamed else None)
-    symbols = [position for position in named if position != date]
+    found = layout.recognise(not_tickers)
+    date = found.get("date", unnamed[0] if unnamed else None)
+    flags = {"in_sample": found["in_sample"]} if "in_sample" in found else {}
+    symbols = [position for position in named if position not in (date, *flags.values())]
     if date is None or len(symbols) < 2:
         return {}
     [(commonest, count)] = Counter(headers[position].strip() for position in symbols).most_common(1)
     if count > 1:
         raise CellError(f"it has two {commonest} columns")
-    return {"date": date} | {f"{layout.value}{OF_SYMBOL}{headers[position].strip()}": position for position in symbols}
+    values = {f"{layout.value}{OF_SYMBOL}{headers[position].strip()}": position for position in symbols}
+    return {"date": date, **flags, **values}
 
 
 def find_blocks(

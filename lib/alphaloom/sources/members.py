@@ -72,9 +72,9 @@ def _read_snapshots(table: pd.DataFrame) -> pd.DataFrame:
         raise InputError(f"the membership lists several indices ({', '.join(indices[:3])}): keep the rows of one")
     if "weight" in table:
         table = table[table["weight"] != 0]
-    if table.empty:
-        raise InputError("the membership has no member: every weight is 0")
     snapshots = _with_lists_split(table)
+    if snapshots.empty:
+        raise InputError("the membership has no member: every list is empty, or every weight is 0")
     spans = spans_of_snapshots(snapshots)
     before_last = (snapshots["date"] < snapshots["date"].max()).sum()
     hardly_any_stay = spans["end"].count() > (1 - _FEWEST_THAT_STAY) * before_last and snapshots["date"].nunique() > 2

@@ -55,7 +55,7 @@ def unstacked(wide: pd.DataFrame, layout: Layout) -> pd.DataFrame:
 def melted(wide: pa.Table, value: str) -> pa.Table:
     """A long table from `date` and a column of floats for each symbol. An empty cell gives no row."""
     dates, codes = distinct_texts(wide["date"])
-    keys = [key for key in wide.column_names if key != "date"]
+    keys = [key for key in wide.column_names if OF_SYMBOL in key]
     symbols = [key.partition(OF_SYMBOL)[2] for key in keys]
     if len(np.unique(codes)) < 0.6 * len(codes):
         raise CellError("it has no symbol column, yet its dates repeat; name one with data.columns")
@@ -66,6 +66,7 @@ def melted(wide: pa.Table, value: str) -> pa.Table:
             "date": pa.DictionaryArray.from_arrays(codes[rows], dates),
             "symbol": pa.DictionaryArray.from_arrays(stocks.astype(np.int32), symbols),
             value: values[stocks, rows],
+            **{key: wide[key].take(rows) for key in wide.column_names if key != "date" and OF_SYMBOL not in key},
         }
     )
 

@@ -10,11 +10,13 @@ from alphaloom.sources.tables import Source, read_table
 
 
 def read_scores(source: Source, data: DataParams) -> pd.DataFrame:
-    """`date`, `symbol`, `score` and any `alpha_*`, with one row for each symbol and date.
+    """`date`, `symbol`, `score` and any `in_sample` and `alpha_*`, with one row for each symbol and date.
 
     The source is a long table, a wide one of dates by symbols, or a Series indexed by both.
     """
     table = by_symbol_and_date(read_table(source, SIGNAL, data))
+    if "in_sample" in table:
+        table["in_sample"] = table["in_sample"] > 0
     if repeats_a_row(stock_codes(table), day_numbers(table)).any():
         table = table.drop_duplicates()
         conflicts = table[table.duplicated(["date", "symbol"])]

@@ -39,10 +39,13 @@ def read_bytes(path: Path, options: DataParams) -> bytes | bytearray:
         if not isinstance(stream, pa.CompressedInputStream):
             return stream.read()
         content = bytearray()
-        while chunk := stream.read(_CHUNK_BYTES):
-            content += chunk
-            _require_bytes(len(content) * _BYTES_PER_LETTER, options, "over")
-            _require_usual_expansion(path, len(content))
+        try:
+            while chunk := stream.read(_CHUNK_BYTES):
+                content += chunk
+                _require_bytes(len(content) * _BYTES_PER_LETTER, options, "over")
+                _require_usual_expansion(path, len(content))
+        except OSError as error:
+            raise CellError(f"it cannot be unpacked: {error}") from error
         return content
 
 

@@ -21,8 +21,9 @@ from alphaloom.sources.cells import distinct_texts, is_blank
 
 _CLOCK = re.compile(r"(.+?)(?:T|,? +)(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? *([AP]M)? *(Z|[A-Z]{3,4}|[-+][\d:]+)?")
 _DIGITS_ONLY = re.compile(r"((?:19|20)\d\d[01]\d[0-3]\d)[T ]?([0-2]\d)([0-5]\d)(?:([0-5]\d)(?:\d{3})?)?")
+_SPREADSHEET_TIME = re.compile(r"([2-6]\d{4})(\.\d+)")
 _UTC = re.compile(r"Z|UTC|GMT|[-+][0:]+")
-_UNIX_TIME = re.compile(r"-?\d{9,19}(\.\d+)?|-?\d(\.\d+)?e\+\d\d")
+_UNIX_TIME = re.compile(r"-?\d{9,19}(\.\d+)?|-?\d(\.\d+)?e\+(0\d|1[0-8])")
 _UNIX_YEAR_2100 = 4.1e9
 
 _HOUR = 3600
@@ -86,6 +87,8 @@ def split_clock(text: str) -> tuple[str, int, Zone]:
     if len(text) >= 12 and (match := _DIGITS_ONLY.fullmatch(text)):
         day, hour, minute, second = match.groups()
         return day, _HOUR * int(hour) + 60 * int(minute) + int(second or 0), Zone.UNKNOWN
+    if "." in text and (match := _SPREADSHEET_TIME.fullmatch(text)):
+        return match[1], 60 * round(float(match[2]) * 24 * 60), Zone.UNKNOWN
     return text, 0, Zone.UNKNOWN
 
 
@@ -103,7 +106,7 @@ def with_unix_times_spelt(column: pa.ChunkedArray) -> pa.ChunkedArray:
         times = np.array([np.nan if is_blank(text) else float(text) for text in texts])
     except ValueError:
         return column  # reading the dates will name the cell
-    if np.isinf(times).any():
+    if np.nanmax(np.abs(times)) > _UNIX_YEAR_2100 * 1e9:
         return column
     while np.nanmax(np.abs(times)) > _UNIX_YEAR_2100:
         times /= 1000

@@ -17,7 +17,16 @@ from alphaloom.runtime.console import progress
 from alphaloom.runtime.errors import InputError, first_line
 from alphaloom.runtime.threads import parallel_map
 from alphaloom.sources import folders, formats, frequency, sizes
-from alphaloom.sources.cells import CellError, decimal_mark, encoded, to_numbers, to_split_ratios, to_text
+from alphaloom.sources.cells import (
+    PERCENT,
+    SIZES,
+    CellError,
+    decimal_mark,
+    encoded,
+    to_numbers,
+    to_split_ratios,
+    to_text,
+)
 from alphaloom.sources.columns import AMOUNT_UNITS, CORPORATE_ACTIONS, DATE_COLUMNS, FIELD_PREFIX, TEXT_COLUMNS, Layout
 from alphaloom.sources.dates import read_stamps
 from alphaloom.sources.row_filter import chosen_rows, without_empty_rows
@@ -27,6 +36,7 @@ from alphaloom.sources.stamps import with_unix_times_spelt
 Source: TypeAlias = Path | pd.DataFrame | pd.Series
 
 _NEED_FLOAT64 = ("adj_factor", "adj_close", *CORPORATE_ACTIONS)
+_SUFFIXES = {**dict.fromkeys(("volume", "amount", *AMOUNT_UNITS), SIZES), "weight": PERCENT, "return": PERCENT}
 _FILES_AT_ONCE = 100
 _ENOUGH_FOR_A_CALENDAR = 100
 
@@ -100,8 +110,8 @@ def _typed(columns: dict[str, pa.ChunkedArray], layout: Layout, options: DataPar
     mark = options.decimal or decimal_mark(columns)
     typed = {}
     for key, column in columns.items():
-        is_size = key in ("volume", "amount", *AMOUNT_UNITS) or key.startswith(FIELD_PREFIX)
-        numbers = to_split_ratios(column, mark) if key == "split" else to_numbers(key, column, mark, is_size)
+        suffixes = SIZES | PERCENT if key.startswith(FIELD_PREFIX) else _SUFFIXES.get(key)
+        numbers = to_split_ratios(column, mark) if key == "split" else to_numbers(key, column, mark, suffixes)
         if numbers is not None:
             is_small = layout.is_bars and key not in _NEED_FLOAT64
             typed[key] = numbers.cast(pa.float32() if is_small else pa.float64(), safe=False)
