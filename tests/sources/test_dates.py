@@ -48,6 +48,13 @@ def test_unix_times_from_before_1970(days_of):
     assert days_of(bars_on(days.as_unit("ms").asi8)) == list(days)
 
 
+def test_one_mistyped_number_changes_no_other_date(days_of):
+    with pytest.raises(InputError, match="'202304288' is not a date"):
+        days_of(bars_on([*DAYS[:-1].strftime("%Y%m%d"), "202304288"]))
+    with pytest.raises(InputError, match="16826400000 is not in the unit"):
+        days_of(bars_on([*DAYS[:-1].as_unit("s").asi8, 16826400000]))
+
+
 def test_a_date_and_time_in_digits_is_no_unix_time(days_of):
     assert days_of(bars_on(DAYS.strftime("%Y%m%d1500"))) == list(DAYS)
 

@@ -16,7 +16,6 @@ ADJUSTERS = ("adj_factor", "adj_close", "pre_close")
 CORPORATE_ACTIONS = ("dividend", "split")
 DATE_COLUMNS = ("date", "start", "end")
 TEXT_COLUMNS = ("symbol", "name", "sector", "industry", "subindustry", "finding", "action", "series", "index")
-SPLIT_VOLUME = "split_volume"  # a column that marks bars whose volume may be adjusted though their prices are not
 AMOUNT_UNITS = {"amount in thousands": 1000, "amount in ten thousands": 10_000}  # its name until it is typed
 FIELD_PREFIX = "field_"  # of the extra columns that `data.fields` names
 FILTER_PREFIX = "filter_"  # of the columns that `data.rows` chooses rows by

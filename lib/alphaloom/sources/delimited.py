@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from alphaloom.sources.cells import CellError
-from alphaloom.sources.columns import PRICES, SPLIT_VOLUME, Layout, header_key
+from alphaloom.sources.columns import PRICES, Layout, header_key
 from alphaloom.sources.headers import find_blocks, find_columns
 from alphaloom.sources.shapes import stacked_blocks, unstacked
 
@@ -22,7 +22,6 @@ _HEAD_LINES = 40
 _HEAD_LETTERS = 1 << 20
 _TDX_FOOTER = "通达信"
 _TDX_ORDER = ("date", *PRICES, "volume", "amount")
-_OLD_YAHOO = ["date", *PRICES, "volume", "adjclose"]
 _YFINANCE_ROWS = {"price", "ticker"}
 
 
@@ -57,9 +56,7 @@ def read_delimited(text: str, layout: Layout) -> pa.Table:
     # Files that were joined end to end repeat their header.
     first = next(iter(found))
     repeats = pc.equal(pc.utf8_ltrim(cells[first], "\ufeff"), headers[found[first]].strip())
-    cells = cells.filter(pc.invert(repeats)) if pc.any(repeats).as_py() else cells
-    is_old_yahoo = "volume" in found and [header_key(header) for header in headers] == _OLD_YAHOO
-    return cells.append_column(SPLIT_VOLUME, pa.repeat(1.0, len(cells))) if is_old_yahoo else cells
+    return cells.filter(pc.invert(repeats)) if pc.any(repeats).as_py() else cells
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -28,7 +28,7 @@ def files_of(source: Path, layout: Layout, options: DataParams) -> list[Path]:
     if source.is_file() or qlib.is_instrument(source):
         return [source]
     if qlib.is_store(source):
-        return qlib.stocks_of(source)
+        return qlib.stocks_of(source, options.stocks_only)
     others = {path.resolve() for path in options.files.values()}
     paths = [
         path

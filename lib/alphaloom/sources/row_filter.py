@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from alphaloom.sources.cells import distinct_texts, encoded, is_text
-from alphaloom.sources.columns import FILTER_PREFIX, SPLIT_VOLUME
+from alphaloom.sources.columns import FILTER_PREFIX
 
 
 def without_empty_rows(table: pa.Table) -> pa.Table:
     empty = None
-    for column in table.select([key for key in table.column_names if key != SPLIT_VOLUME]).columns:
+    for column in table.columns:
         blank = pc.fill_null(pc.equal(column, ""), True) if is_text(column) else pc.is_null(column, nan_is_null=True)
         empty = blank if empty is None else pc.and_(empty, blank)
         if not pc.any(empty).as_py():

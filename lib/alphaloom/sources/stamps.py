@@ -17,13 +17,14 @@ import pyarrow as pa
 
 from alphaloom.market.panel import Dates
 from alphaloom.runtime.compiled import Flags, Integers
-from alphaloom.sources.cells import distinct_texts, is_blank
+from alphaloom.sources.cells import CellError, distinct_texts, is_blank
 
 _CLOCK = re.compile(r"(.+?)(?:T|,? +)(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? *([AP]M)? *(Z|[A-Z]{3,4}|[-+][\d:]+)?")
 _DIGITS_ONLY = re.compile(r"((?:19|20)\d\d[01]\d[0-3]\d)[T ]?([0-2]\d)([0-5]\d)(?:([0-5]\d)(?:\d{3})?)?")
 _SPREADSHEET_TIME = re.compile(r"([2-6]\d{4})(\.\d+)")
 _UTC = re.compile(r"Z|UTC|GMT|[-+][0:]+")
 _UNIX_TIME = re.compile(r"-?\d{9,19}(\.\d+)?|-?\d(\.\d+)?e\+(0\d|1[0-8])")
+_UNIX_YEAR_1973 = 1e8
 _UNIX_YEAR_2100 = 4.1e9
 
 _HOUR = 3600
@@ -106,9 +107,13 @@ def with_unix_times_spelt(column: pa.ChunkedArray) -> pa.ChunkedArray:
         times = np.array([np.nan if is_blank(text) else float(text) for text in texts])
     except ValueError:
         return column  # reading the dates will name the cell
-    if np.nanmax(np.abs(times)) > _UNIX_YEAR_2100 * 1e9:
+    usual = np.nanmedian(np.abs(times))  # so that one mistyped date changes no other
+    if usual < _UNIX_YEAR_1973 or np.nanmax(np.abs(times)) > _UNIX_YEAR_2100 * 1e9:
         return column
-    while np.nanmax(np.abs(times)) > _UNIX_YEAR_2100:
+    while usual > _UNIX_YEAR_2100:
+        usual /= 1000
         times /= 1000
+    if np.nanmax(np.abs(times)) > _UNIX_YEAR_2100:
+        raise CellError(f"the Unix time {texts[np.nanargmax(np.abs(times))]} is not in the unit of the others")
     spelt = np.datetime_as_string(times.round().astype("datetime64[s]"), timezone="UTC")
     return pa.chunked_array([pa.DictionaryArray.from_arrays(codes, pa.array(spelt.tolist()))])
