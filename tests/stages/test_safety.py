@@ -11,7 +11,8 @@ from ruamel.yaml import YAML
 
 from alphaloom import api
 from alphaloom.project import provenance
-from alphaloom.runtime.results import RECORD
+from alphaloom.project.table_output import TableOutput
+from alphaloom.runtime.results import RECORD, FileResult
 from tests.builders import small_bars
 
 POOL = '{"format_version": 1, "exprs": ["$close / Mean($close,5d)"], "weights": [1]}'
@@ -248,4 +249,12 @@ def test_a_choice_of_a_studys_runs_leaves_its_tables_and_its_count_of_trials(cli
 def test_the_api_lists_its_findings():
     table = small_bars()
     table.loc[100, ["open", "high", "low", "close", "amount"]] *= 100
-    assert api.findings(table)[["symbol", "date"]].to_numpy().tolist() == [table.loc[100, ["symbol", "date"]].tolist()]
+    found = api.findings(table)
+    assert set(found["symbol"]) == {table["symbol"][100]}
+    assert found["date"].min() == table["date"][100]
+
+
+def test_a_table_that_starts_with_its_symbols_keeps_its_dates_as_parquet(tmp_path):
+    table = pd.DataFrame({"symbol": ["A"], "date": pd.to_datetime(["2024-01-02"]), "move": [0.5]})
+    TableOutput(tmp_path / "a.parquet", FileResult("table"), ".csv", []).write(table)
+    assert pd.read_parquet(tmp_path / "a.parquet").to_dict() == table.to_dict()

@@ -62,6 +62,7 @@ def test_a_run_is_the_same_alone_under_another_hash_seed(study, monkeypatch):  #
     only = ["--only", "fold=2020-05", "--only"]
     _, together = study([0, 1], "alphapareto:", *only, "method=alphapareto")
     shutil.rmtree(".cache")
+    shutil.rmtree("metrics/studies")
     monkeypatch.setenv("PYTHONHASHSEED", "2")
     _, alone = study([1], "alphapareto:", *only, "method=alphapareto")
     pd.testing.assert_frame_equal(alone, together[1:].reset_index(drop=True), check_exact=True)

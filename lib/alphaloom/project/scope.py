@@ -14,7 +14,7 @@ _FIT = (*_FEATURES, "seed", "device")
 _RUNNER = ("workers", "cluster")
 # Besides `threads`, and the sections of the methods that it fits.
 _READS = {
-    "ingest": (*_BARS, "data.benchmark"),
+    "ingest": tuple(f"data.{key}" for key in DataParams.model_fields if key != "suite"),
     "validate": _BARS,
     "features": _FEATURES,
     "embed": (*_FEATURES, "device", "discover.encoder"),

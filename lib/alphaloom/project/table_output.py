@@ -40,7 +40,8 @@ class TableOutput:
     def write(self, table: pd.DataFrame) -> None:
         with self._kind.writing(self._path) as draft:
             if self._is_parquet:
-                write_long_table(draft, table, {"result": self._kind.name})
+                columns = ["date", "symbol", *table.columns.drop(["date", "symbol"])]
+                write_long_table(draft, table[columns], {"result": self._kind.name})
             else:
                 write_csv(draft, table, number_format=SCORE_FORMAT)
 
