@@ -116,7 +116,7 @@ def test_bars_past_the_size_limit_are_refused_unread(tmp_path):
 
 def test_a_universe_of_survivors_is_called_one():
     def notes(bars):
-        return " ".join(read_market(DataParams(), bars).notes)
+        return " ".join(read_market(DataParams(), bars).finding_notes)
 
     bars = small_bars()
     survivors = bars[bars.groupby("symbol", observed=True)["date"].transform("max") == bars["date"].max()]

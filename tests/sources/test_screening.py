@@ -16,7 +16,7 @@ def test_a_stray_row_on_a_holiday_makes_no_trading_day():
     bars = bars_of({f"S{number}": [10] * 10 for number in range(300)})
     with_stray = pd.concat([bars, bars.iloc[:1].assign(date=pd.Timestamp("2020-01-04"))])
     assert_same_panel(panel_from(with_stray), panel_from(bars))
-    assert "S0 on 2020-01-04" in " ".join(read_market(DataParams(), with_stray).notes)
+    assert "S0 on 2020-01-04" in " ".join(read_market(DataParams(), with_stray).finding_notes)
 
 
 def test_a_bar_without_volume_is_a_suspension():

@@ -14,6 +14,7 @@ import great_expectations as gx
 import numpy as np
 import pandas as pd
 from great_expectations.data_context.types.base import ProgressBarsConfig
+from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 
 from alphaloom.runtime.errors import InputError, first_line
 from alphaloom.runtime.files import read_json, reading
@@ -47,9 +48,9 @@ def check_own_suite(bars: pd.DataFrame, path: Path) -> list[str]:
     with reading(path, _WHAT):
         if any(isinstance(item["kwargs"].get("row_condition"), str) for item in content["expectations"]):
             raise InputError(f"{path}: a row_condition in text would be run as code; build it from gx's Column instead")
-        suite = gx.ExpectationSuite(content.get("name", path.stem), expectations=content["expectations"])
-    if not suite.expectations:
-        raise InputError(f"{path} has no expectation that Great Expectations knows")
+        # One at a time, since a suite would drop those that it can't read.
+        expectations = [ExpectationConfiguration(**item).to_domain_obj() for item in content["expectations"]]
+    suite = gx.ExpectationSuite(path.stem, expectations=expectations)
     adjusted = bars["close"].to_numpy() * bars["factor"].to_numpy()
     table = bars.rename(columns=lambda name: name.removeprefix(FIELD_PREFIX)).astype({"symbol": str})
     table["adj_close"] = adjusted

@@ -40,7 +40,7 @@ class CleanBars:
 def clean(table: pd.DataFrame, options: DataParams, corrections: pd.DataFrame | None = None) -> CleanBars:
     """Screen, adjust and repair the rows that `read_table` gave. It uses up `table`."""
     amount_unit = table.attrs.get("amount_unit", 1)
-    table = by_symbol_and_date(table.drop(columns="split_volume", errors="ignore"))
+    table = by_symbol_and_date(table)
     findings = Findings(table, corrections)
     with np.errstate(all="ignore"):
         if options.check_adjustment:
@@ -59,7 +59,7 @@ def clean(table: pd.DataFrame, options: DataParams, corrections: pd.DataFrame | 
             if options.prices != "adjusted":
                 diagnosis.refuse_unadjusted(bars, findings)
         if "amount" not in bars:
-            align_volume(bars, findings)
+            align_volume(bars, adjustment, findings)
         notes += value.settle(findings)
         bars["factor"] = rebased_factor(bars)
     bars = bars.drop(columns=["step", "announced"])

@@ -24,11 +24,12 @@ from alphaloom.sources.cleaning.evidence import Evidence
 from alphaloom.sources.cleaning.findings import Findings
 from alphaloom.sources.cleaning.series import neighbours
 from alphaloom.sources.columns import PRICES
-from alphaloom.sources.rows import rows_of, stock_codes
+from alphaloom.sources.rows import rows_of, starts_stock, stock_codes
 
 SPLIT_STEP = 0.2  # a step this large is a split or a bonus issue, and no dividend
 _LEAST_STEP = 1e-3
 _LARGEST_YIELD = 0.9
+_MOST_EX_DATES = 0.3  # of the rows; a weekly payer has a fifth
 _COLUMNS = ("adj_close", "adj_factor", "pre_close", "split", "dividend", "raw_close")
 
 
@@ -122,17 +123,20 @@ class _Adjuster:
             return
         values = self.given[column]
         is_running = holds_its_level(values, self.stock)
+        is_sparse = not is_running and column == "adj_factor" and np.isnan(values).mean() > 0.5
         if is_running:
             self._record_missing(values)
-        running = self._traded(steps_of_running(values, self.stock, self.usable))
+        if is_sparse:  # a running factor may be given only on the days when it changes, suspended or not
+            levels = np.where(np.isnan(values) & starts_stock(self.stock), 1, values)
+            running = self._traded(steps_of_running(levels, self.stock, np.ones(len(levels), bool)))
+        else:
+            running = self._traded(steps_of_running(values, self.stock, self.usable))
         single = self._traded(steps_of_ratios(values))
         readings = {"multiplier": running, "divisor": running.reversed()}
         of_events = {"event_multiplier": single.reversed(), "event_divisor": single}
         if self.options.factor != "auto" and (column == "adj_factor" or "adj_factor" not in self.given):
             readings = {self.options.factor: (readings | of_events)[self.options.factor]}
         elif not is_running:
-            # A running factor may be given only on the days when it changes.
-            is_sparse = np.isnan(values).mean() > 0.5 and column == "adj_factor"
             readings = of_events | readings if is_sparse else of_events
         if not any(len(events.rows) for events in readings.values()):
             return
@@ -152,6 +156,9 @@ class _Adjuster:
             return
         amounts = self.given["dividend"]
         rows = np.flatnonzero((amounts != 0) & ~np.isnan(amounts))
+        if len(rows) > max(1, _MOST_EX_DATES * len(amounts)):
+            self.result.notes.append("The dividend column is filled too often to mark ex-dates, so it isn't used.")
+            return
         paid = self._traded(Events(rows, amounts[rows].astype(np.float64)))
         steps = self.bars["step"].to_numpy()[paid.rows]
         splits = np.where(np.abs(steps) > SPLIT_STEP / 2, steps, 0) if "split" in self.result.applied else 0

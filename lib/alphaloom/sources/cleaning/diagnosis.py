@@ -16,7 +16,8 @@ _REMEDY = (
     "adjusted by multiplying. If they are right as they are, set data.check_adjustment to false"
 )
 _LONGEST_CLOSURE, _LONGEST_HOLIDAY = 62, 21  # in calendar days
-_WITNESSES = 3
+_WITNESSES = 3  # stocks that trade on both sides of a hole in the dates
+_MAGNIFIED_DAYS = 10
 
 
 def refuse_negative_prices(table: pd.DataFrame) -> None:
@@ -30,15 +31,21 @@ def refuse_negative_prices(table: pd.DataFrame) -> None:
 
 
 def refuse_subtracted_adj_close(bars: pd.DataFrame, adjusted: Floats) -> None:
-    close = bars["close"].to_numpy()
-    ratio, slack = close / adjusted, 5e-4 + 0.005 / adjusted + 0.005 / close  # each was rounded
-    _refuse_rises(bars, _rises(ratio * (1 - slack), ratio * (1 + slack), close, first_bars(bars)), "the raw close does")
+    """Between ex-dates it keeps its ratio to the close. After a subtraction it keeps its distance instead."""
+    close, stock = bars["close"].to_numpy(), stock_codes(bars)
+    rounding = 1e-4 + 0.01 / adjusted + 0.01 / close
+    rows = np.flatnonzero((np.abs(bars["step"].to_numpy()) > rounding) & ~first_bars(bars))
+    rows = rows[np.abs(close[rows] - adjusted[rows] - close[rows - 1] + adjusted[rows - 1]) < 0.011]
+    if np.count_nonzero(np.bincount(stock[rows]) >= _MAGNIFIED_DAYS) > few_stocks(count_stocks(bars)):
+        raise _subtracted(f"adj_close moves by as many cents as the raw close does ({example(bars, rows[0])})")
 
 
 def refuse_subtracted_prices(bars: pd.DataFrame, value: TradedValue, market: str) -> None:
-    """The day's raw vwap lies within its raw bar, which pins raw over adjusted price between two bounds.
+    """Subtracting later dividends from prices magnifies every earlier return, and tells of those dividends.
 
-    An A-share that closes just past its limit, at a price well below the raw one, is a sign too.
+    Raw over adjusted price only ever steps down, at ex-dates, but after a subtraction it also rises when prices fall.
+    The day's raw vwap lies within its raw bar, which pins that ratio between two bounds. An A-share that closes just
+    past its limit, at a price below the raw one, is a sign too.
     """
     volume, low, high, close = (bars[name].to_numpy() for name in ("volume", "low", "high", "close"))
     raw, slack = value.raw_vwap(), np.float32(5e-4) + 1 / volume + np.float32(0.005) / low  # each was rounded
@@ -50,7 +57,11 @@ def refuse_subtracted_prices(bars: pd.DataFrame, value: TradedValue, market: str
         rows = np.flatnonzero((excess > 5e-4) & (excess < 0.02) & ~first_bars(bars))
         at_extreme = (close[rows] == high[rows]) | (close[rows] == low[rows])
         rises[rows[at_extreme & (raw[rows] > 1.01 * close[rows])]] = 1
-    _refuse_rises(bars, rises, "amount / volume does, or than price limits allow")
+    stock = stock_codes(bars)
+    with_falls, others = (np.bincount(stock[rises == kind], minlength=stock.max() + 1) for kind in (1, 2))
+    if np.count_nonzero((with_falls >= 2) & (with_falls > 3 * others)) > few_stocks(count_stocks(bars)):
+        where = example(bars, np.flatnonzero((stock == with_falls.argmax()) & (rises == 1))[0])
+        raise _subtracted(f"they move further than amount / volume does, or than price limits allow ({where})")
 
 
 def refuse_unadjusted(bars: pd.DataFrame, findings: Findings) -> None:
@@ -100,18 +111,6 @@ def _subtracted(evidence: str) -> InputError:
         "the prices look adjusted by subtracting dividends, as akshare's and TDX's are, "
         f"so their returns are wrong: {evidence}. {_REMEDY}"
     )
-
-
-def _refuse_rises(bars: pd.DataFrame, rises: Integers, raw: str) -> None:
-    """Subtracting later dividends from prices magnifies every earlier return, and tells of those dividends.
-
-    Raw over adjusted price only ever steps down, at ex-dates. After a subtraction it also rises when prices fall.
-    """
-    stock = stock_codes(bars)
-    with_falls, others = (np.bincount(stock[rises == kind], minlength=stock.max() + 1) for kind in (1, 2))
-    if np.count_nonzero((with_falls >= 2) & (with_falls > 3 * others)) > few_stocks(count_stocks(bars)):
-        row = np.flatnonzero((stock == with_falls.argmax()) & (rises == 1))[0]
-        raise _subtracted(f"they move further than {raw} ({example(bars, row)})")
 
 
 @kernel

@@ -8,7 +8,7 @@ import pandas as pd
 from alphaloom.runtime.compiled import Flags, Floats, Integers
 from alphaloom.sources.rows import calendar_positions, day_numbers, starts_stock, stock_codes
 
-_HALF_A_CENT = 0.0051
+_HALF_A_CENT, _ROUNDING = np.float32(0.0051), np.float32(0.003)
 _BEYOND_ANY_DAY = 0.25
 
 
@@ -67,7 +67,8 @@ def steps_of_previous_close(table: pd.DataFrame, quoted: Floats) -> Events:
     """
     stock, day = stock_codes(table), calendar_positions(day_numbers(table))
     previous = np.roll(table["close"].to_numpy(), 1)
-    rows = np.flatnonzero(~starts_stock(stock) & (np.abs(previous - quoted) > _HALF_A_CENT) & (quoted > 0))
+    differs = np.abs(previous - quoted) > np.minimum(_HALF_A_CENT, _ROUNDING * quoted)
+    rows = np.flatnonzero(~starts_stock(stock) & differs & (quoted > 0))
     steps = np.log(previous[rows] / quoted[rows], dtype=np.float64)
     elapsed = day[rows] - day[rows - 1]
     # Where most stocks differ at once, the whole market's previous day is missing.

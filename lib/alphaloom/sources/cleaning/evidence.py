@@ -45,7 +45,7 @@ class Evidence:
         def support(name: str) -> float:
             events = readings[name]
             rises = 2 * np.count_nonzero(events.sizes > 0) > len(events.sizes)
-            return float(self.odds(events).sum()) + _USUAL_READING * rises
+            return max(0.0, float(self.odds(events).sum())) + _USUAL_READING * rises
 
         return max(readings, key=support)
 

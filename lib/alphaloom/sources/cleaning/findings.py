@@ -71,10 +71,7 @@ class Findings:
         if not len(rows):
             return np.zeros(0, bool)
         found = bars.iloc[rows][["symbol", "date"]]
-        kept = np.zeros(len(rows), bool)
-        if self._corrections is not None and not KINDS[kind].impossible:
-            own = self._corrections[self._corrections["finding"].isin([kind, ""])]
-            kept = np.isin(_keys(found), own["key"][own["action"] == KEEP])
+        kept = self.kept(kind, bars, rows)
         found = found.assign(
             finding=kind,
             action=np.where(kept, KEEP, KINDS[kind].action),
@@ -82,6 +79,15 @@ class Findings:
         )
         self._found[kind] = pd.concat([self._found[kind], found]) if kind in self._found else found
         return ~kept
+
+    def kept(self, kind: str, bars: pd.DataFrame, rows: Integers) -> Flags:
+        """The rows that the user wants as they are. One that is kept from one check isn't left to the next."""
+        if self._corrections is None or KINDS[kind].impossible:
+            return np.zeros(len(rows), bool)
+        finding, action, key = (self._corrections[name] for name in ("finding", "action", "key"))
+        keys = _keys(bars.iloc[rows])
+        spared = np.isin(keys, key[(action == KEEP) & (finding != "large_moves")])
+        return spared & ~np.isin(keys, key[(action != KEEP) & (finding == kind)])
 
     def asked(self, action: str, bars: pd.DataFrame) -> Integers:
         """The rows for which the user wants this action, where it isn't what the named check does anyway."""

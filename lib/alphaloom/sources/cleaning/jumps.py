@@ -21,9 +21,9 @@ _RATIOS = np.log([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 100,
 _LEAST_SLACK, _MOST_SLACK, _UNIT_SLACK = 0.025, 0.10, 0.15
 _ALWAYS_CALM, _NEVER_CALM, _CALM_IN_USUAL_RANGES = 0.08, 0.2, 4
 _VOLUME_NOISE = (0.2, 0.6)  # the least and most that is believed, as the spread of a log volume
-_ADJUSTED_VOLUME_SHARE = 0.25  # of missed splits
-# Without any reaction in the volume, no real gap is this far up or down.
-_NO_REACTION, _LARGEST_QUIET_RISE, _LARGEST_QUIET_FALL = np.log(2.5), np.log(3), np.log(6)
+_OTHER_BASIS = 0.25  # how often the volume is adjusted where the prices aren't, or the other way round
+_NO_REACTION = np.log(2)  # of the volume
+_LARGEST_QUIET_RISE, _LARGEST_QUIET_FALL = np.log([3, 6])  # no real gap goes further without one
 _LEAST_HISTORY = 5
 _AROUND = np.arange(-HISTORY, 2)
 _NEAREST = np.array([0, -1, 1])
@@ -51,9 +51,9 @@ class Jumps:
         self.gaps = all_gaps[rows].astype(np.float64)
         self.days = days_since_last_bar(bars, rows)
         announced, applied = (neighbours(bars, bars[name].to_numpy(), rows, _NEAREST) for name in ("announced", "step"))
-        self._announced = announced - applied
-        # One that was applied, and that the price shows twice. Were it small, that would be a coincidence.
-        np.copyto(self._announced[:, 0], announced[:, 0], where=np.abs(applied[:, 0]) > self.LEAST_SPLIT)
+        # A split that was applied may be in the price twice, or in the factor. A small step would fit by chance.
+        split = np.where(np.abs(applied[:, 0]) > self.LEAST_SPLIT, applied[:, 0], 0)
+        self._announced = np.column_stack([announced - applied, split, np.where(split * self.gaps > 0, split / 2, 0)])
 
         high, low = (neighbours(bars, bars[name].to_numpy(), rows, _AROUND[:-1]) for name in ("high", "low"))
         ranges = np.log(high / low)
@@ -102,9 +102,10 @@ class Jumps:
         stepped, unchanged = self._likelihood(self._round), self._likelihood(0)
         # A bar locked at one price is calm whatever happened, so there the volume must speak for the split.
         candidate &= ~self.flat | ((stepped > unchanged) & (self.earlier_bars >= _LEAST_HISTORY))
-        as_split = stepped + _ADJUSTED_VOLUME_SHARE * unchanged
+        as_split = stepped + _OTHER_BASIS * (unchanged + self._likelihood(-self._round))
         prior = 3 * np.exp(1.2 * (np.abs(self._round) - np.log(2)))
-        return np.where(candidate & (prior * as_split > self._likelihood_of_news()), self._round, np.nan)
+        is_news = (self._surges[:, 0] > _NO_REACTION) & (self._likelihood_of_news() > prior * as_split)
+        return np.where(candidate & ~is_news, self._round, np.nan)
 
     def _likelihood(self, level: Floats | float) -> Floats:
         """Of the two bars' volumes, if the usual one has moved to this log `level`."""

@@ -6,7 +6,7 @@ import pandas as pd
 from alphaloom.market.a_shares import FREE_DAYS, widest_limits
 from alphaloom.market.symbols import under_chinese_rules
 from alphaloom.params import DataParams
-from alphaloom.runtime.compiled import Floats, Integers
+from alphaloom.runtime.compiled import Flags, Floats, Integers
 from alphaloom.sources.cleaning.findings import REPAIR, Findings
 from alphaloom.sources.cleaning.jumps import UNITS, Jumps, volume_surges
 from alphaloom.sources.cleaning.series import (
@@ -141,7 +141,11 @@ def _close_false_gaps(bars: pd.DataFrame, listed: pd.DataFrame, options: DataPar
     sizes = np.stack([sizes for _, sizes in kinds])
     chosen = (~np.isnan(sizes)).argmax(axis=0)
     sizes = np.take_along_axis(sizes, chosen[None], axis=0)[0]
-    _mirror(bars, jumps, chosen, sizes, np.isin(rows, asked))
+    # A gap that undoes a recent one is treated as that one was, or a passing error would become a lasting one.
+    for earlier, later in _mirrored(bars, jumps, np.isin(rows, asked)):
+        is_kept = findings.kept(kinds[chosen[earlier]][0], bars, rows[[earlier]])[0]
+        chosen[later] = chosen[earlier]
+        sizes[later] = np.nan if is_kept else -sizes[earlier]
 
     steps, rescaling = bars["step"].to_numpy().copy(), np.zeros(len(bars))
     for number, (kind, _) in enumerate(kinds):
@@ -156,20 +160,18 @@ def _close_false_gaps(bars: pd.DataFrame, listed: pd.DataFrame, options: DataPar
             bars[name] = (bars[name].to_numpy() * scale).astype(np.float32)
 
 
-def _mirror(bars: pd.DataFrame, jumps: Jumps, kinds: Integers, sizes: Floats, asked: np.ndarray) -> None:
-    """A gap that undoes a recent one is treated as that one was, or a passing error would become a lasting one."""
+def _mirrored(bars: pd.DataFrame, jumps: Jumps, asked: Flags) -> list[tuple[int, int]]:
+    """Pairs of jumps of which the second undoes the first, and that neither a column nor the user has spoken for."""
     large = np.flatnonzero(np.abs(jumps.gaps) > Jumps.LEAST_SPLIT)
     rows, gaps = jumps.rows[large], jumps.gaps[large]
     stock = stock_codes(bars)[rows]
     undoes = (stock[1:] == stock[:-1]) & (np.diff(rows) <= HISTORY) & (np.abs(gaps[1:] + gaps[:-1]) < 0.12)
     unannounced = np.isnan(jumps.announced_steps()) & ~asked
-    for earlier, later in zip(large[:-1][undoes], large[1:][undoes], strict=True):
-        if unannounced[earlier] and unannounced[later]:
-            kinds[later] = kinds[earlier]
-            sizes[later] = -sizes[earlier]
+    undoes &= unannounced[large[:-1]] & unannounced[large[1:]]
+    return list(zip(large[:-1][undoes], large[1:][undoes], strict=True))
 
 
-def _reused(bars: pd.DataFrame, jumps: Jumps, listed: pd.DataFrame, market: str) -> np.ndarray:
+def _reused(bars: pd.DataFrame, jumps: Jumps, listed: pd.DataFrame, market: str) -> Flags:
     """A suspended stock still has rows with a price, and China gives no code out twice."""
     reused = np.logical_or.reduce([(jumps.days >= days) & (np.abs(jumps.gaps) > np.log(gap)) for days, gap in _REUSE])
     stock, dates = stock_codes(bars), bars["date"].to_numpy()
@@ -181,7 +183,7 @@ def _reused(bars: pd.DataFrame, jumps: Jumps, listed: pd.DataFrame, market: str)
     return reused
 
 
-def _past_limit(bars: pd.DataFrame, jumps: Jumps, market: str) -> np.ndarray:
+def _past_limit(bars: pd.DataFrame, jumps: Jumps, market: str) -> Flags:
     """An A-share can't open past its limit, but for its first days and after a suspension."""
     rows = jumps.rows
     limits = widest_limits(list(bars["symbol"].cat.categories), market)[stock_codes(bars)[rows]]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from alphaloom.runtime.compiled import Flags, Floats, Integers
-from alphaloom.sources.cleaning.adjustment import SPLIT_STEP
+from alphaloom.sources.cleaning.adjustment import SPLIT_STEP, Adjustment
 from alphaloom.sources.cleaning.findings import Findings
 from alphaloom.sources.cleaning.series import compounded, first_bars, medians, neighbours
 from alphaloom.sources.columns import PRICES
@@ -145,21 +145,21 @@ def _units(power: int) -> tuple[int, float]:
     return _UNITS.get(power, (1, 10.0**-power))
 
 
-def align_volume(bars: pd.DataFrame, findings: Findings) -> None:
+def align_volume(bars: pd.DataFrame, adjustment: Adjustment, findings: Findings) -> None:
     """For bars with no amount. If only one of price and volume is adjusted, traded value tells of later splits."""
     steps, announced = bars["step"].to_numpy(), bars["announced"].to_numpy()
-    rows = np.flatnonzero(np.abs(announced) > SPLIT_STEP)
-    in_prices = np.abs(steps[rows]) > SPLIT_STEP
-    # Adjusted prices beside raw volumes, and raw prices beside adjusted volumes.
-    for splits, mismatch in ((rows[~in_prices], 1), (rows[in_prices], -1)):
-        sizes = announced[splits] if mismatch > 0 else steps[splits]
-        if mismatch * odds_of_raw_volume(bars, splits, sizes) > 1:
-            acted = findings.record("split_volumes", bars, splits, sizes)
-            rescaling = np.zeros(len(bars))
-            rescaling[splits[acted]] = mismatch * sizes[acted]
-            so_far, first = compounded(bars, rescaling), first_bars(bars)
-            in_all = so_far[np.roll(first, -1)][first.cumsum() - 1]
-            bars["volume"] = (bars["volume"].to_numpy() * (in_all / so_far)).astype(np.float32)
+    splits = np.flatnonzero(np.abs(announced) > SPLIT_STEP)
+    prices_adjusted = bool({"adj_factor", "split"} & {*adjustment.already_in_prices})
+    splits = splits[(np.abs(steps[splits]) > SPLIT_STEP) != prices_adjusted]
+    sizes, sign = (announced[splits], 1) if prices_adjusted else (steps[splits], -1)
+    if sign * odds_of_raw_volume(bars, splits, sizes) > 1:
+        acted = findings.record("split_volumes", bars, splits)
+        rescaling = np.zeros(len(bars))
+        rescaling[splits[acted]] = sign * sizes[acted]
+        # Vendors leave the newest bars as they were traded.
+        so_far, first = compounded(bars, rescaling), first_bars(bars)
+        in_all = so_far[np.roll(first, -1)][first.cumsum() - 1]
+        bars["volume"] = (bars["volume"].to_numpy() * (in_all / so_far)).astype(np.float32)
 
 
 def odds_of_raw_volume(bars: pd.DataFrame, splits: Integers, sizes: Floats) -> float:
