@@ -29,7 +29,7 @@ def test_bare_codes_get_no_chinese_rules_until_the_market_is_set():
     result = run(closes, [{"1690": 1}], **TAXED)
     assert held(result) == {"001690": pytest.approx(1e4 / 11)}
     assert any("data.market: cn" in note for note in result.notes)
-    assert not held(run(closes, [{"1690": 1}], market="cn"))
+    assert not held(run(closes, [{"1690": 1}], data={"market": "cn"}, **TAXED))
 
 
 @pytest.mark.parametrize(("symbol", "duty"), [(MAIN, 10), (FUND, 0), ("0700.HK", 0)])
@@ -54,7 +54,7 @@ def test_a_flag_locks_a_stock_only_if_it_closed_at_the_limit_that_it_touched():
     assert at_limit(api.load_bars(bars), slice(0, 3), UP)[:, 0].tolist() == [False, False, True]
 
 
-@pytest.mark.parametrize(("market", "lag", "labelled"), [("auto", 1, False), ("auto", 0, True)])
+@pytest.mark.parametrize(("market", "lag", "labelled"), [("auto", 1, False), ("none", 1, True), ("auto", 0, True)])
 def test_a_stock_that_cannot_be_bought_has_no_label(market, lag, labelled):
     panel = api.load_bars(bars_of({MAIN: [10, 11, 11.5, 11.6]}, adj_factor=1.0), market=market)
     labels = forward_returns(panel, LabelParams(horizon=1, lag=lag))[:, 0]

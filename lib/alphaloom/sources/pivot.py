@@ -73,6 +73,7 @@ def build_panel(market: Market) -> Panel:
         quotes=quotes,
         raw_prices=market.raw_prices,
         synthetic=market.synthetic,
+        rules=market.rules,
         sectors=_sectors(market.reference["sectors"], symbols) if "sectors" in market.reference else {},
     )
 
