@@ -20,15 +20,17 @@ def limit_threads(count: int | None) -> None:
 
 
 def thread_count() -> int:
+    """How many threads this process may use."""
     return _limit or core_count()
 
 
 def core_count() -> int:
+    """How many cores this process may run on."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """The caller works too, which spares short jobs a hand-over."""
+    """The function's result for each item, in order. The caller works too, which spares short jobs a hand-over."""
     results: dict[int, Result] = {}
     waiting = deque(enumerate(items))
 
