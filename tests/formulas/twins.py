@@ -3,17 +3,26 @@
 import numpy as np
 from scipy.stats import rankdata
 
-from alphaloom.formulas import Constant, Field
+from alphaloom.formulas import OPERATORS, Constant, Field
 from alphaloom.formulas.gaps import MAX_SKIPPED
+from alphaloom.formulas.probes import QUANTILE
+from alphaloom.testing.operators import twin_values
 
-LEVEL = 0.8
+
+def _rank(day):
+    is_rounding = np.ptp(day) <= 16 * np.spacing(np.float32(np.abs(day).min()))
+    return rankdata(0 * day if is_rounding else day) / len(day)
 
 
 def _spread(window):
+    if len(window) == 1:
+        return np.float64(np.nan)
     return 0.0 if np.ptp(window) == 0 else np.var(window, ddof=1)
 
 
 def _covariance(x, y):
+    if len(x) == 1:
+        return np.nan
     return 0.0 if np.ptp(x) == 0 or np.ptp(y) == 0 else np.cov(x, y)[0, 1]
 
 
@@ -51,6 +60,7 @@ CELL = {
     "And": lambda x, y: bool(x and y),
     "Or": lambda x, y: bool(x or y),
     "Not": lambda x: not x,
+    "If": lambda condition, x, y: np.nan if np.isnan(condition) else x if condition else y,
 }
 LAG = {"Ref": lambda then, now: then, "Delta": lambda then, now: now - then}
 WINDOW = {
@@ -68,7 +78,7 @@ WINDOW = {
     "Slope": _slope,
     "Rsquare": lambda x: np.float64(_slope(x) ** 2 * _spread(np.arange(len(x)))) / _spread(x),
     "Resi": lambda x: (x - x[0])[-1] - (x - x[0]).mean() - _slope(x) * (len(x) - 1) / 2,
-    "Quantile": lambda x: np.quantile(x, LEVEL),
+    "Quantile": lambda x: np.quantile(x, QUANTILE),
     "IdxMax": lambda x: x.argmax() + 1,
     "IdxMin": lambda x: x.argmin() + 1,
     "Skew": lambda x: _moment(x, 3) * np.sqrt(len(x) * (len(x) - 1)) / (len(x) - 2),
@@ -78,26 +88,11 @@ WINDOW = {
 }
 
 
+TWINS = CELL | LAG | WINDOW | {"Rank": _rank}
+
+
 def twin(name, operands, days):
-    operands = [operand.astype(np.float64) for operand in operands]
-    out = np.full(operands[0].shape, np.nan)
-    with np.errstate(all="ignore"):
-        for t, s in np.ndindex(out.shape):
-            if name == "Rank":
-                row = operands[0][t]
-                out[t, s] = rankdata(row, nan_policy="omit")[s] / np.isfinite(row).sum()
-            elif name == "If":
-                condition, x, y = (operand[t, s] for operand in operands)
-                out[t, s] = np.nan if np.isnan(condition) else x if condition else y
-            elif name in CELL:
-                cells = [operand[t, s] for operand in operands]
-                out[t, s] = CELL[name](*cells) if np.isfinite(cells).all() else np.nan
-            elif name in LAG and t >= days:
-                out[t, s] = LAG[name](operands[0][t - days, s], operands[0][t, s])
-            elif name in WINDOW and t >= days - 1:
-                windows = [operand[t - days + 1 : t + 1, s] for operand in operands]
-                out[t, s] = WINDOW[name](*windows) if np.isfinite(windows).all() else np.nan
-        return np.where(np.isfinite(out.astype(np.float32)), out, np.nan)
+    return twin_values(OPERATORS[name], TWINS[name], operands, days)
 
 
 def plainly(formula, panel):

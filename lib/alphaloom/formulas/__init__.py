@@ -1,8 +1,9 @@
 """Formulaic alphas: their trees, text, tokens, values and search grammar."""
 
+from alphaloom.formulas.custom import operators_fingerprint, pack_operators, register_operator, unpack_operators
 from alphaloom.formulas.engine import Engine, evaluate, require_fields
 from alphaloom.formulas.grammar import Grammar
-from alphaloom.formulas.operators import OPERATORS
+from alphaloom.formulas.operators import OPERATORS, Operator
 from alphaloom.formulas.parser import parse
 from alphaloom.formulas.tokens import from_tokens, to_tokens
 from alphaloom.formulas.tree import Call, Constant, Field, Formula
@@ -15,9 +16,14 @@ __all__ = [
     "Field",
     "Formula",
     "Grammar",
+    "Operator",
     "evaluate",
     "from_tokens",
+    "operators_fingerprint",
+    "pack_operators",
     "parse",
+    "register_operator",
     "require_fields",
     "to_tokens",
+    "unpack_operators",
 ]

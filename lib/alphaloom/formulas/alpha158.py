@@ -67,5 +67,6 @@ def _shares_of_movement(name: str, field: str, d: int) -> dict[str, str]:
 
 
 def alpha158() -> dict[str, Formula]:
+    """The library's formulas by name."""
     texts = _daily() | {f"{name}{d}": text for d in WINDOWS for name, text in _rolling(d).items()}
     return {name: parse(text) for name, text in texts.items()}

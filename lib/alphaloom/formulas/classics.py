@@ -55,5 +55,6 @@ def _slow() -> dict[str, str]:
 
 
 def classics() -> dict[str, Formula]:
+    """The library's formulas by name."""
     texts = {f"{name}{d}": text for d in WINDOWS for name, text in _rolling(d).items()} | _slow()
     return {name: parse(text) for name, text in texts.items()}

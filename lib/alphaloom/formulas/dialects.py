@@ -15,7 +15,10 @@ Translation = Callable[[Formula, int], Formula | str]
 
 @dataclass(frozen=True)
 class Dialect:
-    """`spellings` map its names to ours, which have the same arguments. Keys are lower case."""
+    """Another tool's operator names, in lower case, and what each means here.
+
+    `spellings` map its names to ours, which have the same arguments. `refusals` say why a name has no equal.
+    """
 
     spellings: Mapping[str, str] = field(default_factory=dict)
     translations: Mapping[str, Translation] = field(default_factory=dict)
@@ -54,7 +57,7 @@ DIALECTS = {
         },
         refusals={
             "ema": "it weighs all the history that happened to be loaded. Alphaloom's EMA is cut to its window",
-            "count": "it counts the values that aren't missing, and here a window with one has no value",
+            "count": "it counts the values that aren't missing, and here a window always holds d of them",
             "mask": "it reads another instrument",
             "changeinstrument": "it reads another instrument",
         },

@@ -64,46 +64,40 @@ class Gaps:
         self._cut_off = cell_numbers(row, column)
         self._bars_in_reach = row - one_too_many - 1 - MAX_SKIPPED
 
-    def __bool__(self) -> bool:
-        """False if both layouts are the same, and every stock traded on each of the slab's days."""
-        return bool(len(self._untraded) or len(self._on_calendar) or len(self._cut_off))
+        self.are_any = bool(len(self._untraded) or len(self._on_calendar) or len(self._cut_off))
 
     def close(self, values: Floats, out: Floats) -> None:
-        """From calendar rows to closed-up ones. Rows that no bar moves to hold leftovers, which no value uses."""
+        """Copy calendar rows to closed-up ones. Rows that no bar moves to hold leftovers, which no value uses."""
         np.copyto(out, values)
-        _close(values.reshape(-1), self._on_calendar, self._closed_up, out.reshape(-1))
+        _move(values, self._on_calendar, self._closed_up, self._on_calendar, out)
 
     def open(self, values: Floats, lookback: int, out: Floats) -> None:
-        """From closed-up rows to calendar ones, for a formula that needs `lookback` earlier bars.
+        """Copy closed-up rows to calendar ones, for a formula that needs `lookback` earlier bars.
 
         `out` may be `values` if they are just the slab's days. Before those days, untraded cells hold leftovers.
         """
         if out is not values:
             np.copyto(out, values)
-        cells = out.reshape(-1)
-        _open(values.reshape(-1), self._closed_up, self._on_calendar, self._untraded, cells)
-        _blank_cut_off(self._cut_off, self._bars_in_reach, lookback, cells)
+        _move(values, self._closed_up, self._on_calendar, self._on_calendar, out)
+        _blank(self._untraded, self._cut_off, self._bars_in_reach, lookback, out)
 
 
 @kernel
-def _close(values: Floats, on_calendar: Integers, closed_up: Integers, out: Floats) -> None:
-    size = len(out)
-    for move in range(np.searchsorted(on_calendar, -size), len(on_calendar)):
-        out[np.uint64(size + closed_up[move])] = values[np.uint64(size + on_calendar[move])]
+def _move(values: Floats, sources: Integers, targets: Integers, on_calendar: Integers, out: Floats) -> None:
+    """Makes the moves whose calendar cell lies within `out`."""
+    size = out.size
+    before, after = values.reshape(size), out.reshape(size)
+    # Opening moves the slab's bars to later rows, so taking the latest first overwrites none that has yet to move.
+    for move in range(len(sources) - 1, np.searchsorted(on_calendar, -size) - 1, -1):
+        after[np.uint64(size + targets[np.uint64(move)])] = before[np.uint64(size + sources[np.uint64(move)])]
 
 
 @kernel
-def _open(values: Floats, closed_up: Integers, on_calendar: Integers, untraded: Integers, out: Floats) -> None:
-    size = len(out)
-    # The slab's bars move to later rows, so taking the latest first overwrites none that has yet to move.
-    for move in range(len(on_calendar) - 1, np.searchsorted(on_calendar, -size) - 1, -1):
-        out[np.uint64(size + on_calendar[np.uint64(move)])] = values[np.uint64(size + closed_up[np.uint64(move)])]
+def _blank(untraded: Integers, cut_off: Integers, bars_in_reach: Integers, lookback: int, out: Floats) -> None:
+    size = out.size
+    cells = out.reshape(size)
     for cell in untraded:
-        out[np.uint64(size + cell)] = np.nan
-
-
-@kernel
-def _blank_cut_off(cells: Integers, bars_in_reach: Integers, lookback: int, out: Floats) -> None:
-    for number in range(np.searchsorted(cells, -len(out)), len(cells)):
-        if bars_in_reach[number] < lookback:
-            out[cells[number]] = np.nan
+        cells[np.uint64(size + cell)] = np.nan
+    for number in range(np.searchsorted(cut_off, -size), len(cut_off)):
+        if bars_in_reach[np.uint64(number)] < lookback:
+            cells[cut_off[number]] = np.nan

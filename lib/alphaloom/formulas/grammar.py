@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alphaloom.formulas.operators import SEARCHED, Operator
+from alphaloom.formulas.operators import OPERATORS, Operator
 from alphaloom.formulas.tokens import Days, Token, from_tokens, to_tokens
 from alphaloom.formulas.tree import Constant, Field, Formula, canonical
 from alphaloom.market.panel import FIELD_POWERS
@@ -19,8 +19,6 @@ from alphaloom.runtime.compiled import Flags, Integers
 
 WINDOWS = (10, 20, 30, 40, 50)
 CONSTANTS = (-30.0, -10.0, -5.0, -2.0, -1.0, -0.5, -0.01, 0.01, 0.5, 1.0, 2.0, 5.0, 10.0, 30.0)
-_NOT_IN_PAPER = ("Delta", "Mad")
-_POINTLESS_ON_NONNEGATIVE = ("Abs", "Sign")
 _REMEMBERED_STATES = 200_000
 
 
@@ -53,17 +51,21 @@ class Episodes(NamedTuple):
 
 
 class Grammar:
-    """Actions are positions in `tokens`; the last action, `stop`, ends the formula."""
+    """The formulas that a search may write, as a choice among tokens at each step.
+
+    Actions are positions in `tokens`; the last action, `stop`, ends the formula. The operators are
+    those in the table when it is made.
+    """
 
     def __init__(self, name: str, fields: Iterable[str], max_tokens: int = 15, max_lookback: int = 100) -> None:
         self.scale_free = name == "scale_free"
-        self.max_tokens, self.max_lookback = max_tokens, max_lookback
-        operators = [op for op in SEARCHED if self.scale_free or op.name not in _NOT_IN_PAPER]
+        self.max_tokens = max_tokens
+        self.max_lookback = max_lookback
         self.tokens: list[Token] = [
             *map(Field, fields),
             *map(Constant, CONSTANTS),
             *map(Days, WINDOWS),
-            *operators,
+            *OPERATORS.searched(name),
         ]
         self.stop = len(self.tokens)
         self._actions = {token: action for action, token in enumerate(self.tokens)}
@@ -78,23 +80,28 @@ class Grammar:
         self._result = lru_cache(_REMEMBERED_STATES)(self._derive_result)
 
     def mask(self, draft: Draft) -> Flags:
+        """Which actions are allowed next."""
         plenty = len(draft.stack) + 5  # more tokens than this allow nothing more
         return self._mask(draft.stack, draft.days, min(self.max_tokens - len(draft.actions), plenty))
 
     def extend(self, draft: Draft, action: int) -> Draft:
+        """The draft after an allowed action."""
         if not self.mask(draft)[action]:
             raise ValueError(f"action {action} is not allowed after {draft.actions}")
         if action == self.stop:
             return draft
-        token, actions = self.tokens[action], (*draft.actions, action)
+        token = self.tokens[action]
+        actions = (*draft.actions, action)
         if isinstance(token, Days):
             return Draft(actions, draft.stack, token.count)
         return Draft(actions, self._push(draft.stack, token, draft.days))
 
     def ends(self, draft: Draft, last_action: int) -> bool:
+        """Whether the draft is finished, by `stop` or by its length."""
         return last_action == self.stop or len(draft.actions) == self.max_tokens
 
     def formula(self, draft: Draft) -> Formula:
+        """A finished draft's formula, in its canonical spelling."""
         return canonical(from_tokens(self.tokens[action] for action in draft.actions))
 
     def allows(self, formula: Formula) -> bool:
@@ -109,7 +116,8 @@ class Grammar:
 
     def write(self, count: int, choose: Callable[[Integers, Flags], Integers]) -> Episodes:
         """Many formulas in step. `choose(actions so far, masks)` picks each one's next action."""
-        drafts, ended = [Draft()] * count, np.zeros(count, bool)
+        drafts = [Draft()] * count
+        ended = np.zeros(count, bool)
         actions = np.full((count, self.max_tokens), self.stop)
         masks = np.zeros((count, self.max_tokens, self.stop + 1), bool)
         masks[..., self.stop] = True
@@ -136,13 +144,7 @@ class Grammar:
 
     def _kind(self, token: Token) -> object:
         if isinstance(token, Operator):
-            return (
-                token.arity,
-                token.axis,
-                token.power,
-                token.nonnegative,
-                token.name in _POINTLESS_ON_NONNEGATIVE,
-            )
+            return token.arity, token.axis, token.power, token.nonnegative, token.needs_signed_operand
         return token if isinstance(token, Days) else self._leaf(token)
 
     def _leaf(self, token: Field | Constant) -> Term:
@@ -186,7 +188,7 @@ class Grammar:
         if not self.scale_free:
             return Term(0, lookback)
         power = operator.power(*(operand.power for operand in operands))
-        if power is None or (operator.name in _POINTLESS_ON_NONNEGATIVE and operands[0].nonnegative):
+        if power is None or (operator.needs_signed_operand and operands[0].nonnegative):
             return None
         return Term(power, lookback, operator.nonnegative([operand.nonnegative for operand in operands]))
 
@@ -209,5 +211,6 @@ def _joined_powers(powers: tuple[int, ...]) -> frozenset[int]:
     """The powers that Mul, Div and Add can make of a stack, one operator for each join."""
     if len(powers) == 1:
         return frozenset(powers)
-    left, rights = powers[0], _joined_powers(powers[1:])
+    left = powers[0]
+    rights = _joined_powers(powers[1:])
     return frozenset(left + sign * right for right in rights for sign in (1, -1)) | (rights & {left})

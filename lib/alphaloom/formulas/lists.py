@@ -14,11 +14,12 @@ from alphaloom.runtime.files import read_json, reading, require_version
 
 Named = list[tuple[str, Formula]]
 POOL_VERSION = 1
+_NEWEST_POOL_VERSION = 2
 LIBRARIES = {"alpha158": alpha158, "classics": classics}
 
 
 def named_formulas(texts: Iterable[str], dialect: str = "alphaloom", fields: Container[str] | None = None) -> Named:
-    """A library's name stands for its formulas, less those that need other `fields`."""
+    """Each text's name and formula. A library's name stands for its formulas, less those that need other `fields`."""
     named = []
     for text in map(str.strip, texts):
         if text.lower() not in LIBRARIES:
@@ -34,16 +35,18 @@ def named_formulas(texts: Iterable[str], dialect: str = "alphaloom", fields: Con
 
 
 def formulas_of(texts: Iterable[str], fields: Container[str]) -> list[Formula]:
+    """The formulas of these texts and libraries, without their names."""
     return [formula for _, formula in named_formulas(texts, fields=fields)]
 
 
 @cache
 def library_names() -> dict[Formula, str]:
+    """Each library formula's name."""
     return {formula: name for library in LIBRARIES.values() for name, formula in library().items()}
 
 
 def read_formulas(path: Path, encoding: str = "utf-8", dialect: str = "alphaloom") -> Named:
-    """A pool's JSON, or a formula on each line. Empty lines, and anything after a #, are skipped."""
+    """The formulas in a pool's JSON, or in a file with one on each line. A # starts a comment."""
     if path.suffix.lower() == ".json":
         return read_pool(path)[0]
     with reading(path, f"{encoding} text with a formula on each line"):
@@ -63,7 +66,8 @@ def read_pool(path: Path) -> tuple[Named, list[float]]:
     what = "a pool with exprs and weights"
     content = read_json(path, what)
     with reading(path, what):
-        require_version(path, content.get("format_version", POOL_VERSION), POOL_VERSION)
+        if content.get("format_version", 1) != 1:  # the formats differ only in what else they record
+            require_version(path, content["format_version"], _NEWEST_POOL_VERSION)
         dialect = "alphaloom" if "format_version" in content else "alphagen"
         named = [(text, parse(text, dialect)) for text in content["exprs"]]
         return named, [float(weight) for weight in content["weights"]]

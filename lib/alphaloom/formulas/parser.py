@@ -6,9 +6,9 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 
 from alphaloom.formulas.dialects import DIALECTS
-from alphaloom.formulas.operators import OPERATORS, Operator
+from alphaloom.formulas.operators import OPERATORS, Operator, operator_named
 from alphaloom.formulas.tree import Call, Constant, Field, Formula
-from alphaloom.runtime.errors import InputError, did_you_mean
+from alphaloom.runtime.errors import InputError
 
 MAX_CHARACTERS = 4000
 MAX_DEPTH = 64
@@ -18,7 +18,6 @@ _WORD = re.compile(
     r"(?P<field>\$\w+)|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?[dD]?)|(?P<name>[A-Za-z_]\w*)|(?P<mark>[<>=!]=|\*\*|\S)",
     re.ASCII,
 )
-_BY_LOWER_NAME = {name.lower(): operator for name, operator in OPERATORS.items()}
 _COMPARISONS = {">": "Gt", ">=": "Ge", "<": "Lt", "<=": "Le", "==": "Eq", "!=": "Ne"}
 # Each sign's operator and how tightly it binds.
 _INFIX = {
@@ -51,7 +50,9 @@ class _Word(NamedTuple):
 
 class _Parser:
     def __init__(self, text: str, dialect: str) -> None:
-        self.text, self.dialect_name, self.dialect = text, dialect, DIALECTS[dialect]
+        self.text = text
+        self.dialect_name = dialect
+        self.dialect = DIALECTS[dialect]
         words = [_Word(match.lastgroup, match.group(), match.start()) for match in _WORD.finditer(text)]
         self.unread = [_Word("end", "", len(text)), *reversed(words)]
         self.nesting = 0
@@ -63,7 +64,8 @@ class _Parser:
         return formula
 
     def expression(self, tightness: int = 0) -> Formula:
-        formula, compared = self.term(), False
+        formula = self.term()
+        compared = False
         while self.next.text in _INFIX and _INFIX[self.next.text][1] >= tightness:
             sign = self.unread.pop()
             if compared and sign.text in _COMPARISONS:
@@ -106,11 +108,14 @@ class _Parser:
         name = word.text.lower()
         if name in self.dialect.refusals:
             self.untranslatable(word, self.dialect.refusals[name])
-        if (ours := self.dialect.spellings.get(name, name).lower()) in _BY_LOWER_NAME:
-            return self.call(word, _BY_LOWER_NAME[ours])
-        if self.next.text != "(":
+        ours = self.dialect.spellings.get(name, word.text)
+        if ours not in OPERATORS and self.next.text != "(":
             self.fail(word, f"a field starts with $, as in ${word.text.lower()}; in a shell, use single quotes")
-        self.fail(word, f"unknown operator {word.text}{did_you_mean(word.text, OPERATORS)}")
+        try:
+            operator = operator_named(ours)
+        except InputError as error:
+            self.fail(word, str(error))
+        return self.call(word, operator)
 
     def call(self, name: _Word, operator: Operator) -> Formula:
         usage = f"as in {operator.usage}"
@@ -118,14 +123,17 @@ class _Parser:
         for opener in "(,,"[: operator.arity]:
             self.expect(opener, usage)
             operands.append(self.expression())
-        days, level = 0, 0.0
+        days = 0
+        level = 0.0
         if operator.takes_days:
             self.expect(",", usage)
             days = self.days(operator)
         if operator.takes_level:
             self.expect(",", usage)
             level = self.level()
-        self.expect(")", usage + "; a rank over time is TsRank here, or name the dialect" * (operator.name == "Rank"))
+        if operator.name == "Rank":
+            usage += "; a rank over time is TsRank here, or name the dialect"
+        self.expect(")", usage)
         translation = self.dialect.translations.get(name.text.lower())
         call = translation(operands[0], days) if translation else Call(operator, tuple(operands), days, level)
         return self.untranslatable(name, call) if isinstance(call, str) else self.checked(name, call)

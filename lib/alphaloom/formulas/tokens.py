@@ -10,6 +10,8 @@ from alphaloom.runtime.errors import InputError
 
 @dataclass(frozen=True)
 class Days:
+    """The token for a window or lag, which comes just before its operator."""
+
     count: int
     level: float = 0.0  # a quantile's
 
@@ -21,6 +23,7 @@ Token = Field | Constant | Days | Operator
 
 
 def to_tokens(formula: Formula) -> list[Token]:
+    """A formula's tokens, operands first."""
     if not isinstance(formula, Call):
         return [formula]
     tokens = [token for operand in formula.operands for token in to_tokens(operand)]
@@ -29,6 +32,7 @@ def to_tokens(formula: Formula) -> list[Token]:
 
 
 def from_tokens(tokens: Iterable[Token]) -> Formula:
+    """The formula that the tokens spell, or an error if they spell none."""
     stack: list[Formula] = []
     window: Days | None = None
     for token in tokens:

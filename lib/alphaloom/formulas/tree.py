@@ -14,6 +14,8 @@ _GUARD = 1e-12
 
 @dataclass(frozen=True)
 class Field:
+    """A column of the bars, such as `$close`."""
+
     name: str
 
     lookback = 0
@@ -33,6 +35,8 @@ class Field:
 
 @dataclass(frozen=True)
 class Constant:
+    """A number, the same for every stock and day."""
+
     value: float
 
     lookback = 0
@@ -46,6 +50,8 @@ class Constant:
 
 @dataclass(frozen=True)
 class Call:
+    """An operator applied to formulas, with its window or lag in `days` and any quantile in `level`."""
+
     operator: Operator
     operands: tuple[Formula, ...]
     days: int = 0
@@ -59,32 +65,38 @@ class Call:
 
     @cached_property
     def text(self) -> str:
-        window = [f"{self.days}d"] if self.operator.takes_days else []
-        window += [repr(self.level)] * self.operator.takes_level
-        return f"{self.operator.name}({','.join([*map(str, self.operands), *window])})"
+        """Its one spelling, which `parse` reads back."""
+        arguments = [str(operand) for operand in self.operands]
+        if self.operator.takes_days:
+            arguments.append(f"{self.days}d")
+        if self.operator.takes_level:
+            arguments.append(repr(self.level))
+        return f"{self.operator.name}({','.join(arguments)})"
 
     @cached_property
     def lookback(self) -> int:
-        """How many days before today the value depends on."""
+        """How many of a stock's bars before today's the value depends on."""
         return self.operator.lookback(self.days) + max(operand.lookback for operand in self.operands)
 
     @cached_property
     def depth(self) -> int:
+        """The most calls on a path from it to a leaf."""
         return 1 + max(operand.depth for operand in self.operands)
 
     @cached_property
     def fields(self) -> frozenset[str]:
+        """The names of the fields that it reads."""
         return frozenset[str]().union(*(operand.fields for operand in self.operands))
 
     @cached_property
     def power(self) -> int | None:
-        """0 if the value ignores each stock's price level; see `operators.PowerRule`."""
+        """0 if the value ignores each stock's price level; see `powers`."""
         powers = [operand.power for operand in self.operands]
         # Zero, or a guard against dividing by it, is the same on any scale.
         zeros = [isinstance(operand, Constant) and abs(operand.value) <= _GUARD for operand in self.operands]
         if any(zeros) and not all(zeros):
             other = [power for power, zero in zip(powers, zeros, strict=True) if not zero][-1]
-            adapts = self.operator.name not in ("Mul", "Div")
+            adapts = not self.operator.exponents
             powers = [other if zero and adapts else power for power, zero in zip(powers, zeros, strict=True)]
         return None if None in powers else self.operator.power(*powers)
 
@@ -93,7 +105,7 @@ Formula = Field | Constant | Call
 
 
 def subformulas(formula: Formula) -> Iterator[Formula]:
-    """Itself first, then each operand's in turn."""
+    """Every node of the tree: itself first, then each operand's in turn."""
     yield formula
     for operand in formula.operands if isinstance(formula, Call) else ():
         yield from subformulas(operand)

@@ -14,16 +14,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from alphaloom.formulas.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    aligned_pointer,
+    load,
+    plus,
+    prefetch,
+    sqrt,
+    store,
+    zeros_like,
+)
 from alphaloom.runtime.compiled import Floats, inlined, kernel
-from alphaloom.runtime.lanes import WIDTH, Lanes, load, plus, prefetch, shelf, sqrt, store, zeros_like
 
 SLOPE, RSQUARE, RESIDUAL = 0, 1, 2
-_MOST_SUMS = 5
 Sums = tuple[Lanes, ...]
 
 
 class Day(NamedTuple):
-    """`dx`, `dy` and `dt` are its values and its date, less the pivot's."""
+    """One row of a window. `dx`, `dy` and `dt` are its values and its date, less the pivot's."""
 
     x: Lanes
     dx: Lanes
@@ -43,13 +52,17 @@ def _slide(
 ) -> None:
     """Sums `terms(day, option)` over each window, and stores `finish(sums, its last day, d, option)`."""
     days, stocks = out.shape
-    memory = np.empty((_MOST_SUMS * d + 1) * WIDTH)
+    if not out.size:
+        return
+    corner = load(x, 0, 0)
+    sums = len(terms(Day(corner, corner, corner, 0), option))
+    memory = np.empty((sums * d + 1) * WIDTH)  # one vector more, to align the rest
     for first in range(0, days, d):
         pivot = first + d - 1
         for s in range(0, stocks, WIDTH):
             x0, y0 = load(x, pivot, s), load(y, pivot, s)
             newer = zeros_like(terms(_day(x, y, pivot, s, pivot, x0, y0), option))
-            older = shelf(memory, newer)
+            older = aligned_pointer(memory, newer)
             older[d - 1] = running = newer
             for i in range(d - 2, -1, -1):
                 older[i] = running = plus(running, terms(_day(x, y, first + i, s, pivot, x0, y0), option))
@@ -75,6 +88,7 @@ def _scaled(sums: Sums, today: Day, d: int, scale: float) -> Lanes:
 
 @kernel
 def scaled_sum(x: Floats, d: int, scale: float, out: Floats) -> None:
+    """The window's sum times `scale`."""
     _slide(_plain, _scaled, x, x, d, scale, out)
 
 
@@ -90,7 +104,7 @@ def _faded(sums: Sums, today: Day, d: int, weights: Floats) -> Lanes:
 
 @kernel
 def decayed_mean(x: Floats, d: int, out: Floats) -> None:
-    """Weights that decay by 1-2/(d+1) a day."""
+    """The mean with weights that decay by 1-2/(d+1) a day."""
     decay = 1 - 2 / (d + 1)
     weights = np.append(decay ** np.arange(1.0 - d, d), (1 - decay) / (1 - decay**d))  # by age, then their scale
     _slide(_weighted, _faded, x, x, d, weights, out)
@@ -108,7 +122,7 @@ def _ramp(sums: Sums, today: Day, d: int, scale: float) -> Lanes:
 
 @kernel
 def weighted_mean(x: Floats, d: int, out: Floats) -> None:
-    """Weights 1..d, newest heaviest."""
+    """The mean with weights 1..d, newest heaviest."""
     _slide(_timed, _ramp, x, x, d, 2 / (d * (d + 1)), out)
 
 
@@ -125,6 +139,7 @@ def _variance(sums: Sums, today: Day, d: int, root: bool) -> Lanes:
 
 @kernel
 def variance(x: Floats, d: int, root: bool, out: Floats) -> None:
+    """The sample variance, or with `root` the standard deviation."""
     _slide(_moments, _variance, x, x, d, root, out)
 
 
@@ -153,7 +168,8 @@ def _with_time(day: Day, wanted: int) -> Sums:
 
 @inlined
 def _line(sums: Sums, today: Day, d: int, wanted: int) -> Lanes:
-    (x, xx, xt), half = sums, (d - 1) / 2
+    x, xx, xt = sums
+    half = (d - 1) / 2
     joint = xt - x * (today.dt - half)
     slope = joint * (12 / (d * (d * d - 1)))
     if wanted == RSQUARE:
@@ -186,7 +202,7 @@ def _tail(sums: Sums, today: Day, d: int, fourth: bool) -> Lanes:
 @kernel
 def tail(x: Floats, d: int, fourth: bool, out: Floats) -> None:
     """The sample skewness, or with `fourth` the excess kurtosis, each corrected for bias."""
-    if d > 2 + fourth:
+    if d >= (4 if fourth else 3):
         _slide(_powers, _tail, x, x, d, fourth, out)
     else:
         out.fill(np.nan)

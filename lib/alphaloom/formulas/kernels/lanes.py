@@ -60,6 +60,7 @@ _define(operator.truediv, "fdiv")
 
 @intrinsic
 def sqrt(_: Any, lanes: Any) -> Any:
+    """Each lane's square root."""
     return _LANES(lanes), lambda _, builder, __, values: _call(builder, f"llvm.sqrt.v{WIDTH}f64", _DOUBLES, *values)
 
 
@@ -78,11 +79,12 @@ def _is_grid(kind: Any) -> bool:
 
 @intrinsic
 def load(_: Any, grid: Any, row: Any, stock: Any) -> Any:
-    """From a float32 grid. Lanes past the row's end are 0."""
+    """Lanes from a float32 grid. Lanes past the row's end are 0."""
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address, fits, inside = _cells(context, builder, grid, *arguments)
-        loaded, name = cgutils.alloca_once(builder, _FLOATS), f"llvm.masked.load.v{WIDTH}f32.p0"
+        loaded = cgutils.alloca_once(builder, _FLOATS)
+        name = f"llvm.masked.load.v{WIDTH}f32.p0"
         with builder.if_else(fits, likely=True) as (whole, part):
             with whole:
                 builder.store(builder.load(address, align=4), loaded)
@@ -95,7 +97,7 @@ def load(_: Any, grid: Any, row: Any, stock: Any) -> Any:
 
 @intrinsic
 def store(_: Any, grid: Any, row: Any, stock: Any, lanes: Any) -> Any:
-    """To a float32 grid, with NaN for whatever isn't finite there."""
+    """Write lanes to a float32 grid, with NaN for whatever isn't finite there."""
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address, fits, inside = _cells(context, builder, grid, *arguments[:3])
@@ -112,7 +114,7 @@ def store(_: Any, grid: Any, row: Any, stock: Any, lanes: Any) -> Any:
 
 @intrinsic
 def prefetch(_: Any, grid: Any, row: Any, stock: Any) -> Any:
-    """A hint, so the cell need not exist."""
+    """Ask for a cell to be cached. It is a hint, so the cell need not exist."""
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _cells(context, builder, grid, *arguments)[0]
@@ -123,7 +125,7 @@ def prefetch(_: Any, grid: Any, row: Any, stock: Any) -> Any:
 
 @intrinsic
 def plus(_: Any, left: Any, right: Any) -> Any:
-    """Of two tuples of lanes."""
+    """The sum of two tuples of lanes."""
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         sums = map(builder.fadd, *(cgutils.unpack_tuple(builder, part) for part in arguments))
@@ -134,11 +136,12 @@ def plus(_: Any, left: Any, right: Any) -> Any:
 
 @intrinsic
 def zeros_like(_: Any, sums: Any) -> Any:
+    """As many lanes as `sums` has, all 0."""
     return sums(sums), lambda context, *_: context.get_constant_null(sums)
 
 
 @intrinsic
-def shelf(_: Any, memory: Any, like: Any) -> Any:
+def aligned_pointer(_: Any, memory: Any, like: Any) -> Any:
     """A pointer that indexes that memory as tuples of lanes. It skips some bytes, to start where they must."""
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -10,12 +10,15 @@ from alphaloom.runtime.compiled import Floats, kernel
 
 @kernel
 def quantile(x: Floats, d: int, level: float, out: Floats) -> None:
-    """Keeps each stock's window sorted, missing values as +inf, and updates it without branches."""
-    stocks, last = out.shape[1], np.float32(np.inf)
+    """The interpolated quantile. Each stock's window is kept sorted, missing values last, without branches."""
+    stocks = out.shape[1]
+    last = np.float32(np.inf)
     below = int(level * (d - 1) + 1e-9)
-    share, above = max(0.0, level * (d - 1) - below), min(below + 1, d - 1)
+    above = min(below + 1, d - 1)
+    share = max(0.0, level * (d - 1) - below)
     window = np.full((d + 2, stocks), last)
-    leaving, entering = np.full(stocks, last), np.empty(stocks, np.float32)
+    leaving = np.full(stocks, last)
+    entering = np.empty(stocks, np.float32)
     for t in range(x.shape[0]):
         for s in range(stocks):
             entering[s] = x[t, s] if x[t, s] < last else last
@@ -41,12 +44,13 @@ def _ordered(a: np.float32, b: np.float32) -> tuple[np.float32, np.float32]:
 
 @kernel
 def rank_in_window(x: Floats, d: int, out: Floats) -> None:
+    """Today's ascending average rank in the window, over d."""
     stocks = out.shape[1]
     balance = np.empty(stocks, np.int32)  # values below today's, less values above
-    last_gap = np.full(stocks, -1, np.int32)
+    last_missing = np.full(stocks, -1, np.int32)
     for row in range(len(x)):
         for s in range(stocks):
-            last_gap[s] = last_gap[s] if x[row, s] == x[row, s] else np.int32(row)
+            last_missing[s] = last_missing[s] if x[row, s] == x[row, s] else np.int32(row)
         t = row - d + 1
         if t < 0:
             continue
@@ -65,7 +69,7 @@ def rank_in_window(x: Floats, d: int, out: Floats) -> None:
                 balance[s] += sides + _side(e[s], today) + _side(f[s], today)
         for s in range(stocks):
             rank = (np.float32(balance[s]) + np.float32(d + 1)) / np.float32(2 * d)
-            out[t, s] = rank if last_gap[s] < np.int32(t) else np.float32(np.nan)
+            out[t, s] = rank if last_missing[s] < np.int32(t) else np.float32(np.nan)
 
 
 @kernel
@@ -75,6 +79,7 @@ def _side(other: np.float32, today: np.float32) -> np.int32:
 
 @kernel
 def mean_deviation(x: Floats, d: int, out: Floats) -> None:
+    """The mean absolute deviation about the window's mean."""
     days, stocks = out.shape
     mean, total = np.empty(stocks), np.empty(stocks)
     for t in range(days):

@@ -13,9 +13,11 @@ ADD, SUBTRACT, MULTIPLY, DIVIDE, LARGER, SMALLER = range(6)
 
 @kernel
 def arithmetic(x: Floats, y: Floats, operation: int, out: Floats) -> None:
+    """One of the operations above."""
     days, stocks = out.shape
     for t in range(days):
-        left, right, row = x[min(t, len(x) - 1)], y[min(t, len(y) - 1)], out[t]
+        left, right = x[min(t, len(x) - 1)], y[min(t, len(y) - 1)]
+        row = out[t]
         # One loop for each, so that each vectorises.
         if operation == ADD:
             for s in range(stocks):
@@ -35,28 +37,31 @@ def arithmetic(x: Floats, y: Floats, operation: int, out: Floats) -> None:
                 row[s] = a if ((a > b) == (operation == LARGER)) & (b == b) | (a != a) else b
 
 
-def keeping_gaps(ufunc: Callable[..., Any]) -> Callable[..., None]:
-    """For a NumPy function that would give an infinite answer, or one despite a missing operand."""
+def keeping_missing(ufunc: Callable[..., Any]) -> Callable[..., None]:
+    """A kernel from a NumPy function that would give an infinite answer, or one despite a missing operand."""
 
     def apply(*arrays: Floats) -> None:
         ufunc(*arrays[:-1], out=arrays[-1])
-        _copy_gaps(arrays[0], arrays[-2], arrays[-1])
+        _copy_missing(arrays[0], arrays[-2], arrays[-1])
 
     return apply
 
 
 @kernel
 def choose(condition: Floats, x: Floats, y: Floats, out: Floats) -> None:
+    """x where the condition isn't 0, else y."""
     for t in range(len(out)):
-        tests, left, right = condition[min(t, len(condition) - 1)], x[min(t, len(x) - 1)], y[min(t, len(y) - 1)]
+        tests = condition[min(t, len(condition) - 1)]
+        left, right = x[min(t, len(x) - 1)], y[min(t, len(y) - 1)]
         for s in range(out.shape[1]):
             test, when_true, when_false = tests[s], left[s], right[s]
             out[t, s] = (when_true if test != 0 else when_false) + (test - test)
 
 
 @kernel
-def _copy_gaps(x: Floats, y: Floats, out: Floats) -> None:
+def _copy_missing(x: Floats, y: Floats, out: Floats) -> None:
     for t in range(len(out)):
-        left, right, row = x[min(t, len(x) - 1)], y[min(t, len(y) - 1)], out[t]
+        left, right = x[min(t, len(x) - 1)], y[min(t, len(y) - 1)]
+        row = out[t]
         for s in range(len(row)):
             row[s] = rounded(row[s]) + (left[s] - left[s]) + (right[s] - right[s])

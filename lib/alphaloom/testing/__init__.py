@@ -1,0 +1,5 @@
+"""The checks that Alphaloom's own operators and methods pass, for yours."""
+
+from alphaloom.testing.operators import check_operator
+
+__all__ = ["check_operator"]
