@@ -26,3 +26,8 @@ def test_a_missing_signal_counts_as_the_days_mean():
 def test_a_day_with_no_signal_counts_as_zero_and_one_with_no_labels_does_not_count():
     signal, labels = np.array([[nan, nan], [7, 7], [1, 2]]), np.array([[1, 2], [1, 2], [nan, nan]])
     np.testing.assert_array_equal(daily_ic(signal, labels), [0, 0, nan])
+
+
+def test_a_signal_that_differs_only_by_rounding_has_no_rank_ic():
+    close, labels = np.random.default_rng(0).lognormal(0, 1, (2, 5, 100)).astype(np.float32)
+    assert (daily_rank_ic(close * 3 / close, labels) == 0).all()

@@ -8,7 +8,7 @@ from alphaloom.evaluation.intervals import margin_of_mean
 
 
 @pytest.mark.parametrize("days", [230, 1000])
-def test_slow_noise_is_significant_about_one_time_in_twenty(days):  # L5
+def test_slow_noise_is_significant_about_one_time_in_twenty(days):
     rng, trials, ours, plain = np.random.default_rng(0), 400, 0, 0
     for _ in range(trials):
         signal = lfilter([1], [1, -0.99], rng.standard_normal((days + 200, 20)), axis=0)[200:]
@@ -24,7 +24,7 @@ def test_too_few_days_give_no_interval():
     assert np.isnan(margin_of_mean(np.arange(30.0), 20))
 
 
-def test_quantile_returns_by_hand_and_with_ties():  # W4
+def test_quantile_returns_by_hand_and_with_ties():
     labels = np.array([[0.0, 0.1, 0.2, 0.5]])
     np.testing.assert_allclose(
         quantile_returns(np.array([[1, 2, 3, 4.0]]), labels, 2, 1)["excess_return"], [-0.15, 0.15]

@@ -13,8 +13,9 @@ WINNING_SHARE = 0.2
 
 
 def ensemble_figures(alphas: Sequence[Floats], labels: Floats, picks: int = PICKS) -> dict[str, float]:
-    """`precision_at_k` is the share of an alpha's picks that end in the day's best fifth: 0.2 by chance.
+    """The diagnostics of a model's alphas, each days x stocks.
 
+    `precision_at_k` is the share of an alpha's picks that end in the day's best fifth: 0.2 by chance.
     `top_overlap` is the share of picks that two alphas have in common, and `alpha_correlation` their
     mean absolute correlation.
     """

@@ -2,28 +2,34 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from alphaloom.evaluation.ic import daily_ic, summarise
-from alphaloom.evaluation.signal import long_table, row_edges, write_long_table
+from alphaloom.evaluation.ic import daily_ic, daily_rank_ic, mean_of_known, summarise
+from alphaloom.evaluation.signal import long_table, row_edges
 from alphaloom.formulas import Engine, Formula
-from alphaloom.formulas.engine import Slab
+from alphaloom.formulas.engine import NUDGE, Slab
 from alphaloom.formulas.lists import Named
+from alphaloom.formulas.program import Program
 from alphaloom.market import Panel, forward_returns
 from alphaloom.market.cross_section import rank
 from alphaloom.params import LabelParams
-from alphaloom.runtime.console import progress
+from alphaloom.runtime.compiled import Flags
+from alphaloom.runtime.console import progress, say
 from alphaloom.runtime.threads import parallel_map
+
+_NOISE_SAMPLE_DAYS = 20
+_LEAST_AGREEMENT = 0.5
 
 
 def judge_formulas(formulas: Sequence[Formula], panel: Panel, label: LabelParams) -> pd.DataFrame:
-    """Each formula's IC figures and coverage, over the days after its warm-up."""
+    """Each formula's IC figures and coverage, over the days after its warm-up. Rounding noise has no IC."""
     engine = Engine(panel, max(formula.lookback for formula in formulas))
-    program, all_labels = engine.program(formulas), forward_returns(panel, label)
-    daily, done = np.empty((len(formulas), 3, len(panel.dates))), list[Slab]()
+    program = engine.program(formulas)
+    all_labels = forward_returns(panel, label)
+    daily = np.empty((len(formulas), 3, len(panel.dates)))
+    done: list[Slab] = []
 
     def judge(slab: Slab) -> None:
         labels = slab.take(all_labels[slab.days])
@@ -41,7 +47,12 @@ def judge_formulas(formulas: Sequence[Formula], panel: Panel, label: LabelParams
 
     with progress("years", len(engine.slabs)) as show:
         parallel_map(judge, engine.slabs)
-    members, rows = panel.universe.sum(axis=1), []
+    for number in np.flatnonzero(_is_rounding_noise(program, len(formulas), panel, engine.lookback)):
+        say(f"{formulas[number]} varies mostly through rounding errors, so it counts as a constant.")
+        ics = daily[number, :2]
+        ics[~np.isnan(ics)] = 0
+    members = panel.universe.sum(axis=1)
+    rows = []
     for formula, series in zip(formulas, daily, strict=True):
         ic, rank_ic, covered = series[:, formula.lookback :]
         coverage = covered.sum() / max(1, members[formula.lookback :].sum())
@@ -50,13 +61,15 @@ def judge_formulas(formulas: Sequence[Formula], panel: Panel, label: LabelParams
 
 
 def formula_values(named: Named, panel: Panel) -> pd.DataFrame:
-    """A row for each day's members, and a column for each formula. A repeated name gets a number."""
-    names, seen = [], Counter[str]()
+    """The formulas' values: a row for each day's members, and a column for each. A repeated name gets a number."""
+    names = []
+    seen = Counter[str]()
     for name, _ in named:
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
     engine = Engine(panel, max(formula.lookback for _, formula in named))
-    program, edges = engine.program([formula for _, formula in named]), row_edges(panel.member)
+    program = engine.program([formula for _, formula in named])
+    edges = row_edges(panel.member)
     cells = np.empty((len(named), edges[-1]), np.float32)
 
     def fill(slab: Slab) -> None:
@@ -64,7 +77,8 @@ def formula_values(named: Named, panel: Panel) -> pd.DataFrame:
         # A member that is suspended throughout has rows, but no column in the slab.
         present = np.isin(np.nonzero(panel.member[slab.days])[1], slab.stocks)
         part[:, ~present] = np.nan
-        source, target = np.flatnonzero(slab.shown), slice(None) if present.all() else np.flatnonzero(present)
+        source = np.flatnonzero(slab.shown)
+        target = slice(None) if present.all() else np.flatnonzero(present)
         for number, values in slab.run(program):
             part[number, target] = values.take(source)
 
@@ -74,5 +88,14 @@ def formula_values(named: Named, panel: Panel) -> pd.DataFrame:
     )
 
 
-def write_values(path: Path, named: Named, panel: Panel) -> None:
-    write_long_table(path, formula_values(named, panel), {})
+def _is_rounding_noise(program: Program, count: int, panel: Panel, lookback: int) -> Flags:
+    """For each formula, whether its values change with the rounding errors, as those of `$close*3/$close - 3` do."""
+    stop = np.flatnonzero(panel.universe.any(axis=1)).max(initial=0) + 1
+    sample = Slab(panel, slice(max(0, stop - _NOISE_SAMPLE_DAYS), stop), lookback, all_stocks=False)
+    usual = {number: values.copy() for number, values in sample.run(program)}
+    is_noise = np.zeros(count, bool)
+    for number, values in sample.run(program, price_scale=NUDGE):
+        pair = np.where(sample.universe, [usual[number], values], np.float32(np.nan))
+        agreement = mean_of_known(np.maximum(daily_ic(*pair), daily_rank_ic(*pair)))
+        is_noise[number] = agreement < _LEAST_AGREEMENT
+    return is_noise

@@ -19,11 +19,13 @@ def daily_ic(signal: Floats, labels: Floats) -> Floats:
 
 
 def daily_rank_ic(signal: Floats, labels: Floats) -> Floats:
+    """Each day's Spearman correlation, on the terms of `daily_ic`."""
     labelled = ~np.isnan(labels)
     return daily_ic(rank(signal, labelled), rank(labels, labelled))
 
 
 def ic_figures(signal: Floats, labels: Floats, horizon: int, **more: Floats) -> dict[str, float]:
+    """The summary of a signal's daily IC and rank IC, and of any `more` daily series."""
     return summarise(horizon, ic=daily_ic(signal, labels), rank_ic=daily_rank_ic(signal, labels), **more)
 
 
@@ -38,6 +40,7 @@ def summarise(horizon: int, **daily: Floats) -> dict[str, float]:
 
 
 def mean_of_known(values: Floats) -> float:
+    """The mean of the values that aren't missing; NaN if all are."""
     known = values[~np.isnan(values)]
     return float(known.mean()) if len(known) else np.nan
 
@@ -47,7 +50,8 @@ def _correlate_rows(signal: Floats, labels: Floats) -> Floats:
     days, stocks = labels.shape
     out = np.empty(days)
     for t in range(days):
-        labelled, scored, sum_x, sum_y = 0, 0, 0.0, 0.0
+        labelled = scored = 0
+        sum_x = sum_y = 0.0
         for s in range(stocks):
             x, y = signal[t, s], labels[t, s]
             both = (y == y) & (x == x)
@@ -56,12 +60,14 @@ def _correlate_rows(signal: Floats, labels: Floats) -> Floats:
             sum_y += y if y == y else ZERO
             sum_x += x if both else ZERO
         mean_x, mean_y = sum_x / scored, sum_y / labelled
-        xx, xy, yy = 0.0, 0.0, 0.0
+        xx = xy = yy = 0.0
         for s in range(stocks):
             dx, dy = signal[t, s] - mean_x, labels[t, s] - mean_y
             dx = dx if (dy == dy) & (dx == dx) else 0.0
             dy = dy if dy == dy else 0.0
-            xx, xy, yy = xx + dx * dx, xy + dx * dy, yy + dy * dy
+            xx += dx * dx
+            xy += dx * dy
+            yy += dy * dy
         if not yy > 0:
             out[t] = np.nan
         else:

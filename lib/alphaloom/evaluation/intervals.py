@@ -14,6 +14,7 @@ def margin_of_mean(daily: Floats, horizon: int) -> float:
 
 
 def margin_of(error: float, freedom: float) -> float:
+    """Half the width of a 95% interval, from a standard error and its degrees of freedom."""
     from scipy.special import stdtrit  # `score` needs no interval, and starts faster without it
 
     return float(error * stdtrit(freedom, 0.5 + CONFIDENCE / 2))
@@ -25,10 +26,12 @@ def error_of_mean(daily: Floats, horizon: int) -> tuple[float, int]:
     Neighbouring days share most of a label, so the plain error is several times too small. The
     series' slowest cosine components are nearly independent, each with the mean's own variance.
     """
-    daily = daily[~np.isnan(daily)]
+    from scipy.fft import dct
+
+    daily = daily[~np.isnan(daily)].astype(np.float64)
     days = len(daily)
     freedom = int(min(days / (2 * horizon), 0.4 * days ** (2 / 3)))
     if not freedom:
         return np.nan, 0
-    waves = np.cos(np.pi * np.outer(np.arange(1, freedom + 1), np.arange(days) + 0.5) / days)
-    return float(np.sqrt(2 * np.mean((waves @ daily) ** 2)) / days), freedom
+    components = dct(daily, norm="ortho")[1 : freedom + 1]
+    return float(np.sqrt(np.mean(components**2) / days)), freedom

@@ -18,7 +18,7 @@ def rank_stability(ranks: Floats) -> float:
 
 
 def perturbation_noise(labels: Floats, rng: np.random.Generator) -> Floats:
-    """For PFS: each day is Gaussian or Student t3 by a coin toss, with that day's variance of returns."""
+    """The noise for PFS: each day is Gaussian or Student t3 by a coin toss, with that day's variance of returns."""
     heavy = rng.random((len(labels), 1)) < 0.5
     noise = rng.standard_normal(labels.shape, np.float32)
     noise[heavy[:, 0]] = rng.standard_t(3, (int(heavy.sum()), labels.shape[1])) / np.sqrt(3)
@@ -40,12 +40,13 @@ def diversity_entropy(covariance: Floats) -> float:
 
 
 def signal_objectives(signal: Floats, universe: Flags, noise: Floats) -> dict[str, float]:
+    """A signal's RRE and PFS."""
     ranks = rank(signal, universe)
     return {"rre": rank_stability(ranks), "pfs": perturbation_fidelity(signal, ranks, noise)}
 
 
 def day_scale(universe: Flags) -> Floats:
-    """Times this, a dot product of z-scores is the mean over days of their covariance."""
+    """Each day's weight, which makes a dot product of z-scores the mean over days of their covariance."""
     members = universe.sum(axis=1)
     return 1 / np.sqrt(members.clip(1) * np.count_nonzero(members))
 
@@ -61,7 +62,7 @@ def alpha_covariance(alphas: Sequence[Floats], universe: Flags) -> Floats:
 def _daily_stability(ranks: Floats, logs: Floats) -> Floats:
     out = np.ones(len(ranks))
     for t in range(1, len(ranks)):
-        today, yesterday, cross = 0.0, 0.0, 0.0
+        today = yesterday = cross = 0.0
         for s in range(ranks.shape[1]):
             change = logs[t, s] - logs[t - 1, s]
             both = change == change

@@ -20,6 +20,7 @@ def without_styles(scores: Floats, panel: Panel, days: slice) -> Floats:
     """The residuals of each day's regression of the scores on the styles. A missing style counts as the mean."""
     scored = panel.universe[days] & ~np.isnan(scores)
     styles = Engine(panel, max(formula.lookback for formula in _FORMULAS), days).values(_FORMULAS)
-    exposures, scores = np.stack([squash(style, scored) for style in styles], axis=1), zscore(scores, scored)[..., None]
+    exposures = np.stack([squash(style, scored) for style in styles], axis=1)
+    scores = zscore(scores, scored)[..., None]
     slopes = np.linalg.pinv(exposures @ exposures.mT, 1e-5, hermitian=True) @ (exposures @ scores)
     return np.where(scored, (scores - exposures.mT @ slopes)[..., 0], np.float32(np.nan))
