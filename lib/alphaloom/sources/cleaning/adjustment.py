@@ -121,23 +121,7 @@ class _Adjuster:
         """A factor may be running or for each event, and a multiplier or a divisor."""
         if column not in self.given:
             return
-        values = self.given[column]
-        is_running = holds_its_level(values, self.stock)
-        is_sparse = not is_running and column == "adj_factor" and np.isnan(values).mean() > 0.5
-        if is_running:
-            self._record_missing(values)
-        if is_sparse:  # a running factor may be given only on the days when it changes, suspended or not
-            levels = np.where(np.isnan(values) & starts_stock(self.stock), 1, values)
-            running = self._traded(steps_of_running(levels, self.stock, np.ones(len(levels), bool)))
-        else:
-            running = self._traded(steps_of_running(values, self.stock, self.usable))
-        single = self._traded(steps_of_ratios(values))
-        readings = {"multiplier": running, "divisor": running.reversed()}
-        of_events = {"event_multiplier": single.reversed(), "event_divisor": single}
-        if self.options.factor != "auto" and (column == "adj_factor" or "adj_factor" not in self.given):
-            readings = {self.options.factor: (readings | of_events)[self.options.factor]}
-        elif not is_running:
-            readings = of_events | readings if is_sparse else of_events
+        readings = self._readings(column)
         if not any(len(events.rows) for events in readings.values()):
             return
         evidence = Evidence(self.bars, self.quoted)
@@ -184,6 +168,26 @@ class _Adjuster:
         elif "pre_close" not in self.given:
             result.raw_prices = False
         return result
+
+    def _readings(self, column: str) -> dict[str, Events]:
+        """The column's steps under each meaning that its shape allows, or under the one that the user gave."""
+        values = self.given[column]
+        told = self.options.factor if column == "adj_factor" or "adj_factor" not in self.given else "auto"
+        is_running = holds_its_level(values, self.stock) if told == "auto" else not told.startswith("event")
+        readings = {}
+        if not is_running:
+            single = self._traded(steps_of_ratios(values))
+            readings |= {"event_multiplier": single.reversed(), "event_divisor": single}
+        # A running factor may be given only on the days when it changes, suspended or not.
+        if column == "adj_factor" and np.isnan(values).mean() > 0.5 and not holds_its_level(values, self.stock):
+            levels = np.where(np.isnan(values) & starts_stock(self.stock), 1, values)
+            running = self._traded(steps_of_running(levels, self.stock, np.ones(len(levels), bool)))
+            readings |= {"multiplier": running, "divisor": running.reversed()}
+        elif is_running:
+            self._record_missing(values)
+            running = self._traded(steps_of_running(values, self.stock, self.usable))
+            readings |= {"multiplier": running, "divisor": running.reversed()}
+        return readings if told == "auto" else {told: readings[told]}
 
     def _weigh(self, column: str, events: Events, evidence: Evidence, usually: bool) -> bool:
         """Apply the events that no earlier column had, if the prices show them. Returns whether they do."""

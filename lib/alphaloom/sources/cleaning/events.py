@@ -32,8 +32,9 @@ class Events(NamedTuple):
         place = np.searchsorted(traded, self.rows)
         after, before = traded[place.clip(max=len(traded) - 1)], traded[place - 1]
         between = (after >= self.rows) & (place > 0) & (stock[after] == stock[before])
-        rows, group = np.unique(place[between], return_inverse=True)
-        return Events(rows, np.bincount(group, self.sizes[between], len(rows)))
+        rows = place[between]
+        starts = np.flatnonzero(np.diff(rows, prepend=-1))
+        return Events(rows[starts], np.add.reduceat(self.sizes[between], starts))
 
 
 NO_EVENTS = Events(np.empty(0, np.int64), np.empty(0))
@@ -55,9 +56,9 @@ def steps_of_ratios(ratios: Floats) -> Events:
 
 def holds_its_level(ratios: Floats, stock: Integers) -> bool:
     """Whether a value other than 1 is usually repeated on the next row, as a running factor's is."""
-    rows = steps_of_ratios(ratios).rows
-    repeats = (np.diff(rows) == 1) & (stock[rows[1:]] == stock[rows[:-1]])
-    return 2 * np.count_nonzero(repeats) >= max(1, len(rows))
+    other = (ratios > 0) & (ratios != 1)
+    repeats = other[1:] & other[:-1] & (stock[1:] == stock[:-1])
+    return bool(2 * np.count_nonzero(repeats) >= max(1, np.count_nonzero(other)))
 
 
 def steps_of_previous_close(table: pd.DataFrame, quoted: Floats) -> Events:

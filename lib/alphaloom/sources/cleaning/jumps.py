@@ -25,6 +25,7 @@ _OTHER_BASIS = 0.25  # how often the volume is adjusted where the prices aren't,
 _NO_REACTION = np.log(2)  # of the volume
 _LARGEST_QUIET_RISE, _LARGEST_QUIET_FALL = np.log([3, 6])  # no real gap goes further without one
 _LEAST_HISTORY = 5
+_LONGEST_BREAK = 10  # weekdays; after more, a stock may reopen at any ratio
 _AROUND = np.arange(-HISTORY, 2)
 _NEAREST = np.array([0, -1, 1])
 
@@ -50,9 +51,10 @@ class Jumps:
         self.rows = rows
         self.gaps = all_gaps[rows].astype(np.float64)
         self.days = days_since_last_bar(bars, rows)
+        self._recent = self.days <= _LONGEST_BREAK
         announced, applied = (neighbours(bars, bars[name].to_numpy(), rows, _NEAREST) for name in ("announced", "step"))
         # A split that was applied may be in the price twice, or in the factor. A small step would fit by chance.
-        split = np.where(np.abs(applied[:, 0]) > self.LEAST_SPLIT, applied[:, 0], 0)
+        split = np.where((np.abs(applied[:, 0]) > self.LEAST_SPLIT) & self._recent, applied[:, 0], 0)
         self._announced = np.column_stack([announced - applied, split, np.where(split * self.gaps > 0, split / 2, 0)])
 
         high, low = (neighbours(bars, bars[name].to_numpy(), rows, _AROUND[:-1]) for name in ("high", "low"))
@@ -90,7 +92,7 @@ class Jumps:
         unchanged = self._likelihood(0)
         is_round = np.abs(self.gaps + self._round) < self._slack
         is_unit = np.abs(np.abs(self.gaps[:, None]) - UNITS).min(axis=1) < _UNIT_SLACK
-        quiet = self._calm & ~self.flat & self._unusual & (self.days <= 5) & (self._surges[:, 0] < _NO_REACTION)
+        quiet = self._calm & ~self.flat & self._unusual & self._recent & (self._surges[:, 0] < _NO_REACTION)
         beyond_news = quiet & ((self.gaps > _LARGEST_QUIET_RISE) | (self.gaps < -_LARGEST_QUIET_FALL))
         not_a_split = unchanged > self._likelihood(self._round)
         steps = np.where(is_unit | is_round, self._round, -self.gaps)
@@ -98,7 +100,7 @@ class Jumps:
 
     def split_steps(self) -> Floats:
         """Where a split explains the bar better than news does. The larger the ratio, the rarer such news is."""
-        candidate = (np.abs(self.gaps + self._round) < self._slack) & self._calm & self._unusual
+        candidate = (np.abs(self.gaps + self._round) < self._slack) & self._calm & self._unusual & self._recent
         stepped, unchanged = self._likelihood(self._round), self._likelihood(0)
         # A bar locked at one price is calm whatever happened, so there the volume must speak for the split.
         candidate &= ~self.flat | ((stepped > unchanged) & (self.earlier_bars >= _LEAST_HISTORY))
