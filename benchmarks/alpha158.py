@@ -20,6 +20,7 @@ from benchmarks.timing import race
 
 
 def some_stocks(panel: Panel, count: int) -> Panel:
+    """Evenly spaced stocks of the panel, all members throughout."""
     stocks = np.linspace(0, len(panel.symbols) - 1, count).astype(int)
     fields = {name: values.take(stocks, axis=1) for name, values in panel.fields.items()}
     symbols = tuple(panel.symbols[stock] for stock in stocks)
@@ -27,20 +28,21 @@ def some_stocks(panel: Panel, count: int) -> Panel:
 
 
 def main(stocks: int = 120) -> None:
-    panel, library = some_stocks(csi300().panel, stocks), alpha158()
+    panel = some_stocks(csi300().panel, stocks)
+    library = alpha158()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_store(folder / "store", panel, panel.fields)
         their_seconds = run_qlib("alpha158", folder, {"symbols": panel.symbols})
-        theirs, texts = (
-            pd.read_parquet(folder / "qlib_values.parquet"),
-            json.loads((folder / "qlib_texts.json").read_text()),
-        )
+        theirs = pd.read_parquet(folder / "qlib_values.parquet")
+        texts = json.loads((folder / "qlib_texts.json").read_text())
     our_seconds = race({"ours": lambda: formula_values(list(library.items()), panel)}, 3)["ours"]
     print(f"{stocks} stocks: Qlib {their_seconds:.1f} s, ours {our_seconds:.2f} s, {their_seconds / our_seconds:.0f}x")
 
     assert texts.keys() == library.keys()
-    rows, compared, unlike_its_translation, largest = [], 0, 0, 0.0
+    rows = []
+    compared = unlike_its_translation = 0
+    largest = 0.0
     for name, formula in library.items():
         ours = evaluate(formula, panel, all_stocks=True)
         other = theirs[name].to_numpy().reshape(stocks, -1).T

@@ -17,8 +17,10 @@ from benchmarks.markets import csi300, random_dataset, real
 
 
 def milliseconds_each(dataset: Dataset, formulas: Sequence[Formula], batch: int) -> float:
+    """The mean time to measure one formula, in batches of that many."""
     space = AlphaSpace(dataset, "train", max(formula.lookback for formula in formulas))
-    against, out = np.array([space.label, *map(space.vector, formulas[:20])]), np.zeros((batch, space.size), np.float32)
+    against = np.array([space.label, *map(space.vector, formulas[:20])])
+    out = np.zeros((batch, space.size), np.float32)
     started = time.perf_counter()
     for start in range(0, len(formulas), batch):
         space.measure(formulas[start : start + batch], against, out)
@@ -26,7 +28,8 @@ def milliseconds_each(dataset: Dataset, formulas: Sequence[Formula], batch: int)
 
 
 def main(stocks: list[int] | None = None, seed: int | None = None) -> None:
-    dataset, rng = csi300(), np.random.default_rng(seed)
+    dataset = csi300()
+    rng = np.random.default_rng(seed)
     fresh = list(islice(Grammar("scale_free", dataset.panel.fields).random_formulas(rng), 500))
     listed = [formula for _, formula in read_formulas(real("formulas.txt"))]
     rows = []

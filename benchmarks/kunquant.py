@@ -30,11 +30,14 @@ OPERATORS = {
 
 
 def operator(name: str, days: int, fields: Mapping[str, Floats]) -> Callable[[], Mapping[str, Floats]]:
-    inputs = {field: fields[field] for field in ("close", "volume")[: 1 + (name == "Corr")]}
+    """A function that runs one operator on the fields."""
+    inputs = {field: fields[field] for field in (["close", "volume"] if name == "Corr" else ["close"])}
     return _runner(f"{name}{days}", lambda: {"out": OPERATORS[name](days)}, inputs)
 
 
 def alpha158(fields: Mapping[str, Floats]) -> Callable[[], Mapping[str, Floats]]:
+    """A function that runs KunQuant's Alpha158 on the fields."""
+
     def outputs() -> dict[str, object]:
         data = AllData(**{name: Input(name) for name in ("open", "close", "high", "low", "volume", "amount")})
         prices = [(name.upper(), getattr(data, name)) for name in ("open", "high", "low", "vwap")]
@@ -59,7 +62,8 @@ def _runner(
             [(name, Function(builder.ops), config)], name, cfake.CppCompilerConfig(), str(CACHE.absolute()), True, False
         )
     library = KunRunner.Library.load(str(built))
-    module, executor = library.getModule(name), KunRunner.createMultiThreadExecutor(thread_count())
+    module = library.getModule(name)
+    executor = KunRunner.createMultiThreadExecutor(thread_count())
     days, stocks = inputs["close"].shape
     blocked = {key: values.reshape(days, -1, BLOCK).transpose(1, 0, 2).copy() for key, values in inputs.items()}
     out = {key: np.zeros((stocks // BLOCK, days, BLOCK), np.float32) for key in module.getOutputNames()}
@@ -67,4 +71,5 @@ def _runner(
 
 
 def as_grid(blocked: Floats) -> Floats:
+    """Days x stocks, from its blocks of stocks."""
     return blocked.transpose(1, 0, 2).reshape(blocked.shape[1], -1)

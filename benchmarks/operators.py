@@ -42,6 +42,7 @@ Peer = tuple[Callable[[], object], Callable[..., Floats]]
 
 
 def peers_of(name: str, days: int, panel: Panel) -> dict[str, Peer]:
+    """The other libraries that have this operator."""
     close, volume = panel.fields["close"], panel.fields["volume"]
     peers: dict[str, Peer] = {
         "KunQuant": (kunquant.operator(name, days, panel.fields), lambda out: kunquant.as_grid(out["out"]))
@@ -64,14 +65,17 @@ def peers_of(name: str, days: int, panel: Panel) -> dict[str, Peer]:
 
 
 def copy_seconds(panel: Panel) -> float:
-    """To read one field and write one result: the least that any operator could take."""
+    """The time to read one field and write one result: the least that any operator could take."""
     source = np.array_split(panel.fields["close"], thread_count())
     pairs = [(np.array(part), part) for part in source]
     return race({"copy": lambda: parallel_map(lambda pair: np.copyto(*pair), pairs)})["copy"]
 
 
 def race_operators(panel: Panel, days: int, rounds: int) -> None:
-    engine, out, rows = Engine(panel, days), np.zeros((1, *panel.member.shape), np.float32), []
+    """Print each operator's time beside its peers'."""
+    engine = Engine(panel, days)
+    out = np.zeros((1, *panel.member.shape), np.float32)
+    rows = []
     floor = copy_seconds(panel)
     for name in kunquant.OPERATORS:
         formula = parse(
@@ -81,7 +85,8 @@ def race_operators(panel: Panel, days: int, rounds: int) -> None:
         seconds = race(
             {"ours": partial(engine.values, [formula], out)} | {peer: work for peer, (work, _) in peers.items()}, rounds
         )
-        ours, fastest = seconds.pop("ours"), min(seconds, key=seconds.__getitem__)
+        ours = seconds.pop("ours")
+        fastest = min(seconds, key=seconds.__getitem__)
         work, as_grid = peers[fastest]
         gap = np.nanmax(np.abs(as_grid(work()) - out[0])[days:]) / np.nanmean(np.abs(out[0]))
         times = [1e3 * seconds.get(peer, np.nan) for peer in ("KunQuant", "bottleneck", "polars")]
@@ -102,8 +107,11 @@ def race_operators(panel: Panel, days: int, rounds: int) -> None:
 
 
 def race_alpha158(panel: Panel, rounds: int) -> None:
-    library, theirs = alpha158(), kunquant.alpha158(panel.fields)
-    engine, out = Engine(panel, 60), np.zeros((len(library), *panel.member.shape), np.float32)
+    """Print the whole library's time beside KunQuant's, and the features on which they differ."""
+    library = alpha158()
+    theirs = kunquant.alpha158(panel.fields)
+    engine = Engine(panel, 60)
+    out = np.zeros((len(library), *panel.member.shape), np.float32)
     seconds = race({"ours": partial(engine.values, list(library.values()), out), "KunQuant": theirs}, rounds)
     values = {name: kunquant.as_grid(blocked) for name, blocked in theirs().items()}
     apart = [

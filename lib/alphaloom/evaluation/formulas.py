@@ -47,7 +47,7 @@ def judge_formulas(formulas: Sequence[Formula], panel: Panel, label: LabelParams
 
     with progress("years", len(engine.slabs)) as show:
         parallel_map(judge, engine.slabs)
-    for number in np.flatnonzero(_is_rounding_noise(program, len(formulas), panel, engine.lookback)):
+    for number in np.flatnonzero(_is_rounding_noise(program, len(formulas), panel, engine.lookback)).tolist():
         say(f"{formulas[number]} varies mostly through rounding errors, so it counts as a constant.")
         ics = daily[number, :2]
         ics[~np.isnan(ics)] = 0

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from alphaloom.formulas.block import Block
-from alphaloom.formulas.gaps import MAX_SKIPPED, gap_days
+from alphaloom.formulas.gaps import MAX_SKIPPED, count_gap_days
 from alphaloom.formulas.program import Program
 from alphaloom.formulas.tree import Formula
 from alphaloom.market.panel import Panel
@@ -111,8 +111,8 @@ class Slab:
 
     def place(self, values: Floats, shown: Flags, rows: Floats) -> None:
         """The reverse of `take`, with NaN wherever nothing is shown."""
-        if rows.shape[1] != len(self.panel.symbols):
-            raise ValueError(f"the rows have {rows.shape[1]} stocks, and the panel {len(self.panel.symbols)}")
+        if not (values.shape == shown.shape == self.shape and rows.shape == (len(values), len(self.panel.symbols))):
+            raise ValueError(f"a slab of {self.shape} can't place {values.shape} values in rows of {rows.shape}")
         _scatter(values, shown, self.stocks, rows)
 
     def run(
@@ -151,19 +151,16 @@ class Slab:
         return slice(max(0, self.days.start - history), self.days.stop)
 
     def _members(self, history: int) -> Flags:
-        return self.panel.universe[self._since(history)].any(axis=0)
+        return np.logical_or.reduce(self.panel.universe[self._since(history)])
 
     def _most_skipped(self, lookback: int) -> int:
         """The most days that a stock can have skipped on its way back from the slab's first day."""
         before = slice(self._since(lookback + 2 * MAX_SKIPPED).start, self.days.start)
-        skipped = gap_days(self.panel.traded[before]).sum(axis=0, dtype=np.int32)
-        return min(MAX_SKIPPED, int(skipped.max(initial=0)))
+        return min(MAX_SKIPPED, int(count_gap_days(self.panel.traded[before]).max(initial=0)))
 
 
 @kernel
 def _scatter(values: Floats, shown: Flags, stocks: Integers, rows: Floats) -> None:
-    if not (values.shape == shown.shape == (len(rows), len(stocks))):
-        raise ValueError("the values, flags and rows don't have the slab's shape")
     missing = np.float32(np.nan)
     for t in range(len(rows)):
         if len(stocks) == rows.shape[1]:

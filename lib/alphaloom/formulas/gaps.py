@@ -17,9 +17,17 @@ from alphaloom.runtime.compiled import Flags, Floats, Integers, kernel
 MAX_SKIPPED = 120
 
 
-def gap_days(traded: Flags) -> Flags:
-    """The days after a stock's first bar on which it has none."""
-    return np.logical_or.accumulate(traded, axis=0) & ~traded
+@kernel
+def count_gap_days(traded: Flags) -> Integers:
+    """For each stock, the days after its first bar on which it has none."""
+    days, stocks = traded.shape
+    is_listed = np.zeros(stocks, np.bool_)
+    count = np.zeros(stocks, np.int32)
+    for t in range(days):
+        for s in range(stocks):
+            is_listed[s] |= traded[t, s]
+            count[s] += is_listed[s] & ~traded[t, s]
+    return count
 
 
 def has_history(traded: Flags, days: slice, lookback: int) -> Flags:
@@ -40,30 +48,8 @@ class Gaps:
     """
 
     def __init__(self, traded: Flags, days: int) -> None:
-        rows, stocks = traded.shape
-        is_gap = gap_days(traded)
-        gapped = np.flatnonzero(is_gap.any(axis=0))
-        is_gap = is_gap[:, gapped]
-        skipped = np.cumsum(is_gap, axis=0, dtype=np.int32)
-
-        def cell_numbers(row: Integers, column: Integers) -> Integers:
-            return ((row - rows) * stocks + gapped[column]).astype(np.int32)
-
-        self._untraded = (np.flatnonzero(~traded[-days:]) - days * stocks).astype(np.int32)
-
-        shift = skipped - is_gap[:-days].sum(axis=0, dtype=np.int32)
-        row, column = np.nonzero((shift != 0) & ~is_gap)
-        self._on_calendar = cell_numbers(row, column)
-        self._closed_up = cell_numbers(row - shift[row, column], column)
-
-        # Walking back from a bar, its reach ends at the first gap day that is one too many.
-        row, column = np.nonzero((skipped > MAX_SKIPPED) & ~is_gap)
-        gap_rows = np.nonzero(is_gap.T)[1]  # stock by stock
-        first_gap = np.cumsum(skipped[-1]) - skipped[-1]
-        one_too_many = gap_rows[first_gap[column] + skipped[row, column] - MAX_SKIPPED - 1]
-        self._cut_off = cell_numbers(row, column)
-        self._bars_in_reach = row - one_too_many - 1 - MAX_SKIPPED
-
+        self._untraded = (np.flatnonzero(~traded[-days:]) - traded[-days:].size).astype(np.int32)
+        self._on_calendar, self._closed_up, self._cut_off, self._bars_in_reach = _plan_moves(traded, days)
         self.are_any = bool(len(self._untraded) or len(self._on_calendar) or len(self._cut_off))
 
     def close(self, values: Floats, out: Floats) -> None:
@@ -80,6 +66,38 @@ class Gaps:
             np.copyto(out, values)
         _move(values, self._closed_up, self._on_calendar, self._on_calendar, out)
         _blank(self._untraded, self._cut_off, self._bars_in_reach, lookback, out)
+
+
+@kernel
+def _plan_moves(traded: Flags, days: int) -> tuple[Integers, Integers, Integers, Integers]:
+    """Each moving bar's cell in both layouts; then the cells behind which lie too many gaps, and their reach."""
+    rows, stocks = traded.shape
+    gapped = np.flatnonzero(count_gap_days(traded))
+    before_slab = count_gap_days(traded[: rows - days])[gapped]
+    on_calendar, closed_up, cut_off, bars_in_reach = np.empty((4, rows * len(gapped)), np.int32)
+    is_listed = np.zeros(len(gapped), np.bool_)
+    skipped = np.zeros(len(gapped), np.int32)
+    gap_rows = np.empty((len(gapped), rows), np.int32)
+    moves = cuts = 0
+    for t in range(rows):
+        for g in range(len(gapped)):
+            has_bar = traded[t, gapped[g]]
+            is_listed[g] |= has_bar
+            if is_listed[g] and not has_bar:
+                gap_rows[g, skipped[g]] = t
+                skipped[g] += 1
+                continue
+            cell = (t - rows) * stocks + gapped[g]
+            if skipped[g] != before_slab[g]:
+                on_calendar[moves] = cell
+                closed_up[moves] = cell - (skipped[g] - before_slab[g]) * stocks
+                moves += 1
+            if skipped[g] > MAX_SKIPPED:
+                one_too_many = gap_rows[g, skipped[g] - MAX_SKIPPED - 1]
+                cut_off[cuts] = cell
+                bars_in_reach[cuts] = t - one_too_many - 1 - MAX_SKIPPED
+                cuts += 1
+    return on_calendar[:moves].copy(), closed_up[:moves].copy(), cut_off[:cuts].copy(), bars_in_reach[:cuts].copy()
 
 
 @kernel

@@ -40,6 +40,8 @@ def parse(text: str, dialect: str = "alphaloom") -> Formula:
 
 
 class _Word(NamedTuple):
+    """One token of the text, and the column where it starts."""
+
     kind: str | None
     text: str
     start: int
@@ -49,6 +51,8 @@ class _Word(NamedTuple):
 
 
 class _Parser:
+    """Reads one formula. Each method consumes the words of one rule, from the end of `unread`."""
+
     def __init__(self, text: str, dialect: str) -> None:
         self.text = text
         self.dialect_name = dialect

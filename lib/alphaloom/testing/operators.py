@@ -58,15 +58,16 @@ def check_twin(operator: Operator, twin: Twin, operands: Floats, days: int) -> N
 def twin_values(operator: Operator, twin: Twin, operands: Sequence[Floats] | Floats, days: int) -> Floats:
     """The twin's days x stocks values, each from its own float64 inputs."""
     grids = np.array(operands, np.float64)
-    out = np.full(grids.shape[1:], np.nan)
+    rows, stocks = operands[0].shape
+    out = np.full((rows, stocks), np.nan)
     with np.errstate(all="ignore"):
         if operator.axis == "stocks":
-            for day, known in enumerate(np.isfinite(grids).all(axis=0)):
+            for day, known in enumerate(np.logical_and.reduce(np.isfinite(grids))):
                 if known.any():
                     out[day, known] = twin(*grids[:, day, known])
         else:
             first = operator.lookback(days) if operator.takes_days else 0
-            for day, stock in product(range(first, len(out)), range(out.shape[1])):
+            for day, stock in product(range(first, rows), range(stocks)):
                 if operator.axis == "window":
                     inputs = grids[:, day - first : day + 1, stock]
                 elif operator.axis == "lag":

@@ -14,7 +14,8 @@ def _larger(a: np.float32, b: np.float32) -> np.float32:
 def value(x: Floats, d: int, direction: np.float32, out: Floats) -> None:
     """The maximum for direction 1, the minimum for -1."""
     days, stocks = out.shape
-    older, newer = np.full((d, stocks), -np.inf, np.float32), np.empty(stocks, np.float32)
+    older = np.full((d, stocks), -np.inf, np.float32)
+    newer = np.empty(stocks, np.float32)
     for first in range(0, days, d):
         pivot = first + d - 1
         for i in range(d - 2, -1, -1):
@@ -37,13 +38,15 @@ def position(x: Floats, d: int, direction: np.float32, out: Floats) -> None:
         pivot = first + d - 1
         for i in range(d - 2, -1, -1):
             for s in range(stocks):
-                today, best, at = direction * x[first + i, s], older[i + 1, s], older_at[i + 1, s]
+                today = direction * x[first + i, s]
+                best, at = older[i + 1, s], older_at[i + 1, s]
                 wins = (today >= best) | (today != today)
                 older[i, s], older_at[i, s] = today if wins else best, np.float32(i) if wins else at
         newer.fill(-np.inf)
         for i in range(min(d, days - first)):
             for s in range(stocks):
-                today, best, at = direction * x[pivot + i, s], newer[s], newer_at[s]
+                today = direction * x[pivot + i, s]
+                best, at = newer[s], newer_at[s]
                 wins = (today > best) | (today != today)
                 best, at = today if wins else best, np.float32(d - 1 + i) if wins else at
                 newer[s], newer_at[s] = best, at

@@ -27,7 +27,8 @@ def quantile(x: Floats, d: int, level: float, out: Floats) -> None:
                 leaving[s] = x[t - d, s] if x[t - d, s] < last else last
         for k in range(0, d, 2):
             for s in range(stocks):
-                first, second, third, gone = window[k, s], window[k + 1, s], window[k + 2, s], leaving[s]
+                first, second, third = window[k, s], window[k + 1, s], window[k + 2, s]
+                gone = leaving[s]
                 first, carried = _ordered(first if first < gone else second, entering[s])
                 second, carried = _ordered(second if second < gone else third, carried)
                 window[k, s], window[k + 1, s], entering[s] = first, second, carried
