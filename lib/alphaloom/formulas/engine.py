@@ -162,11 +162,16 @@ class Slab:
 @kernel
 def _scatter(values: Floats, shown: Flags, stocks: Integers, rows: Floats) -> None:
     missing = np.float32(np.nan)
+    day = np.empty(len(stocks), values.dtype)
     for t in range(len(rows)):
         if len(stocks) == rows.shape[1]:
             for s in range(len(stocks)):
                 rows[t, s] = values[t, s] if shown[t, s] else missing
         else:
-            rows[t].fill(missing)
+            for s in range(len(stocks)):  # apart from the scattering, so that it vectorises
+                value = values[t, s]
+                day[s] = value if shown[t, s] else missing
+            row = rows[t]
+            row.fill(missing)
             for s in range(len(stocks)):
-                rows[t, np.uint64(stocks[s])] = values[t, s] if shown[t, s] else missing
+                row[np.uint64(stocks[s])] = day[s]
