@@ -20,7 +20,8 @@ stages:
       - lib/alphaloom/sources
       - lib/alphaloom/market
       - lib/alphaloom/params
-      - lib/alphaloom/runtime
+      - lib/alphaloom/storage
+      - lib/alphaloom/compute
     params: [data]
     outs: [data/ingested, data/benchmark.parquet]
 
@@ -35,7 +36,8 @@ stages:
       - lib/alphaloom/sources
       - lib/alphaloom/market
       - lib/alphaloom/params
-      - lib/alphaloom/runtime
+      - lib/alphaloom/storage
+      - lib/alphaloom/compute
     params: [data.suite]
     outs: [data/validated]
     metrics:
@@ -53,7 +55,8 @@ stages:
       - lib/alphaloom/sources
       - lib/alphaloom/market
       - lib/alphaloom/params
-      - lib/alphaloom/runtime
+      - lib/alphaloom/storage
+      - lib/alphaloom/compute
     params: [preset, split, label]
     outs: [data/features/whole, data/features/cut]
 
@@ -68,7 +71,8 @@ stages:
       - lib/alphaloom/formulas
       - lib/alphaloom/market
       - lib/alphaloom/params
-      - lib/alphaloom/runtime
+      - lib/alphaloom/storage
+      - lib/alphaloom/compute
     params: [device, discover.encoder]
     outs: [data/encoder]
 
@@ -87,7 +91,8 @@ stages:
       - lib/alphaloom/formulas
       - lib/alphaloom/market
       - lib/alphaloom/params
-      - lib/alphaloom/runtime
+      - lib/alphaloom/storage
+      - lib/alphaloom/compute
     params: [seed, threads, device, preset, discover]
     outs: [data/models/pool.json]
     metrics:
@@ -108,7 +113,8 @@ stages:
       - lib/alphaloom/formulas
       - lib/alphaloom/market
       - lib/alphaloom/params
-      - lib/alphaloom/runtime
+      - lib/alphaloom/storage
+      - lib/alphaloom/compute
     params: [seed, threads, device, maple]
     outs: [data/models/maple]
     metrics:
@@ -130,7 +136,8 @@ stages:
       - lib/alphaloom/formulas
       - lib/alphaloom/market
       - lib/alphaloom/params
-      - lib/alphaloom/runtime
+      - lib/alphaloom/storage
+      - lib/alphaloom/compute
     params: [seed, threads, device, preset, discover, loom]
     outs: [data/models/loom]
     metrics:
@@ -161,7 +168,8 @@ stages:
       - lib/alphaloom/formulas
       - lib/alphaloom/market
       - lib/alphaloom/params
-      - lib/alphaloom/runtime
+      - lib/alphaloom/storage
+      - lib/alphaloom/compute
     params: [seed, threads, device, preset, data.market, discover, maple, tune]
     outs:
       - data/models/tuned
@@ -192,7 +200,8 @@ stages:
         - lib/alphaloom/formulas
         - lib/alphaloom/market
         - lib/alphaloom/params
-        - lib/alphaloom/runtime
+        - lib/alphaloom/storage
+        - lib/alphaloom/compute
       params: [threads, device]
       outs: ["data/signals/${key}.parquet"]
       metrics:
@@ -213,7 +222,8 @@ stages:
       - lib/alphaloom/evaluation
       - lib/alphaloom/market
       - lib/alphaloom/params
-      - lib/alphaloom/runtime
+      - lib/alphaloom/storage
+      - lib/alphaloom/compute
     params: [data.market, backtest]
     outs: [data/backtests]
     metrics:
@@ -247,7 +257,8 @@ stages:
       - lib/alphaloom/formulas
       - lib/alphaloom/market
       - lib/alphaloom/params
-      - lib/alphaloom/runtime
+      - lib/alphaloom/storage
+      - lib/alphaloom/compute
     params: [backtest.quantiles]
     outs:
       - metrics/report.html

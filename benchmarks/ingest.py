@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.csv
 import typer
 
-from alphaloom.runtime.console import print_table
+from alphaloom.console import print_table
 from benchmarks.markets import random_bars
 from benchmarks.project import scratch_project
 

@@ -14,7 +14,7 @@ import pandas as pd
 import typer
 
 from alphaloom import api
-from alphaloom.runtime.console import print_table
+from alphaloom.console import print_table
 from benchmarks.markets import random_bars, real
 from benchmarks.project import options
 from benchmarks.timing import process, race

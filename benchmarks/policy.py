@@ -2,10 +2,10 @@
 
 import typer
 
+from alphaloom.compute.threads import limit_threads
+from alphaloom.console import print_table
 from alphaloom.methods import fit_method
 from alphaloom.params import build_params
-from alphaloom.runtime.console import print_table
-from alphaloom.runtime.threads import limit_threads
 from benchmarks.markets import csi300
 
 SEARCHES = {

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from alphaloom.runtime.console import print_table
+from alphaloom.console import print_table
 from benchmarks.timing import process
 
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from alphaloom.compute.threads import thread_count
 from alphaloom.market import Panel
-from alphaloom.runtime.compiled import Floats
-from alphaloom.runtime.threads import thread_count
+from alphaloom.types import Floats
 
 QLIB_PYTHON = os.environ.get("ALPHALOOM_QLIB_PYTHON", ".cache/qlib/bin/python")
 

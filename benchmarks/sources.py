@@ -1,5 +1,6 @@
 """The same bars in each shape that can be read, and a download's own share of the time."""
 
+import logging
 import tempfile
 from datetime import date
 from functools import partial
@@ -10,8 +11,8 @@ import pandas as pd
 import typer
 
 from alphaloom import api
+from alphaloom.console import print_table
 from alphaloom.download import folder as downloads
-from alphaloom.runtime.console import print_table, silence
 from benchmarks.ingest import write_files
 from benchmarks.markets import random_bars, random_panel
 from benchmarks.qlib_store import write_store
@@ -70,7 +71,7 @@ def time_downloads(folder: Path, stocks: int, days: int) -> None:
 
 
 def main(stocks: int = 300, days: int = 2000) -> None:
-    silence()
+    logging.disable()
     with tempfile.TemporaryDirectory() as name:
         race_shapes(Path(name), stocks, days)
         time_downloads(Path(name), 20, days)

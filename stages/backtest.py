@@ -12,9 +12,9 @@ def run(
     settings: Settings = None,
 ) -> None:
     """Trade each model's signal through the test window, or any signal file, net of costs."""
+    from alphaloom.errors import InputError
     from alphaloom.project.backtests import backtest_file, backtest_stage
     from alphaloom.project.workspace import Workspace
-    from alphaloom.runtime.errors import InputError
 
     if signal and out:
         backtest_file(signal, out, Workspace(settings, "backtest --signal"))

@@ -39,14 +39,16 @@ app.command("fingerprint", hidden=True)(import_module("alphaloom.stages.fingerpr
 
 
 def main() -> None:
-    from alphaloom.runtime.errors import InputError, first_line, is_out_of_memory
+    from alphaloom.console import showing_messages
+    from alphaloom.errors import InputError, first_line, is_out_of_memory
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a symbol may lie outside the locale's letters
     gc.set_threshold(50_000)  # importing the libraries would otherwise set off hundreds of collections
     atexit.register(gc.freeze)  # and leaving, a slow last one
     try:
-        app(prog_name="alphaloom")
+        with showing_messages():
+            app(prog_name="alphaloom")
     except InputError as error:
         sys.exit(f"error: {error}")
     except OSError as error:

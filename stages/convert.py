@@ -14,23 +14,25 @@ def run(
     settings: Settings = None,
 ) -> None:
     """Translate an AlphaGen pool or Qlib expressions. What can't be translated is refused by name."""
+    from alphaloom.compute.threads import limit_threads
+    from alphaloom.console import messages_apart_from
+    from alphaloom.errors import InputError
     from alphaloom.formulas.lists import read_formulas
     from alphaloom.methods.pool.importing import import_pool
     from alphaloom.params import load_params
     from alphaloom.params.loading import parse_settings
     from alphaloom.project.scope import require_effect
     from alphaloom.project.table_output import require_format
-    from alphaloom.runtime.console import messages_apart_from
-    from alphaloom.runtime.errors import InputError
-    from alphaloom.runtime.files import require_distinct, write_text
-    from alphaloom.runtime.result_kinds import TRANSLATION
     from alphaloom.sources import load_market
     from alphaloom.sources.pivot import anchors_of
+    from alphaloom.storage.files import require_distinct, write_text
+    from alphaloom.storage.result_kinds import TRANSLATION
 
     is_pool = source.suffix.lower() == ".json"
     if data and not is_pool:
         raise InputError("--data would have no effect: it is for a pool, not for a file of formulas")
     params = load_params(None, settings or (), {"data.path": data} if data else {})
+    limit_threads(params.threads)
     require_effect(parse_settings(settings or ()), "convert --data" if data else "convert", params)
     require_distinct(out, source, *params.files.values())
     require_format(out, [".json"] if is_pool else [".txt"])

@@ -1,4 +1,8 @@
+import logging
+
 from alphaloom.stages.options import Settings
+
+logger = logging.getLogger(__name__)
 
 
 def run(settings: Settings = None) -> None:
@@ -8,10 +12,9 @@ def run(settings: Settings = None) -> None:
     workspace = Workspace(settings, "embed")
     params, fields = workspace.params, list(workspace.cut_features().panel.fields)
 
+    from alphaloom.compute.device import torch_device
     from alphaloom.methods.alphapareto.encoder import pool_encoder, save_prepared
-    from alphaloom.runtime import layout
-    from alphaloom.runtime.console import say
-    from alphaloom.runtime.device import torch_device
+    from alphaloom.project import layout
 
-    say(f"Preparing the pool encoder: {params.discover.encoder}")
+    logger.info(f"Preparing the pool encoder: {params.discover.encoder}")
     save_prepared(pool_encoder(params.discover.encoder, fields, torch_device(params.device)), layout.ENCODER)

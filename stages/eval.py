@@ -20,13 +20,13 @@ def run(
     settings: Settings = None,
 ) -> None:
     """Print each formula's IC, rank IC and coverage. Needs no project."""
+    from alphaloom.console import messages_apart_from, print_table
+    from alphaloom.errors import InputError
     from alphaloom.evaluation.formulas import formula_values, judge_formulas
     from alphaloom.formulas.lists import named_formulas, read_formulas
     from alphaloom.project.table_output import TableOutput
     from alphaloom.project.workspace import BarsInUse
-    from alphaloom.runtime.console import messages_apart_from, print_table
-    from alphaloom.runtime.errors import InputError
-    from alphaloom.runtime.result_kinds import FORMULA_VALUES
+    from alphaloom.storage.result_kinds import FORMULA_VALUES
 
     bars = BarsInUse("eval", data, members, settings)
     params = bars.params

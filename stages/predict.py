@@ -10,9 +10,9 @@ def run(
     settings: Settings = None,
 ) -> None:
     """Score the whole panel with a saved model, and measure it on the test window."""
+    from alphaloom.project import layout
     from alphaloom.project.runs import predict_stage
     from alphaloom.project.workspace import Workspace, models_present
-    from alphaloom.runtime import layout
 
     workspace = Workspace(settings, "predict")
     dataset = workspace.whole_features()

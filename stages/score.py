@@ -1,9 +1,12 @@
+import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from alphaloom.stages.options import Bars, Members, Settings
+
+logger = logging.getLogger(__name__)
 
 
 def run(
@@ -16,12 +19,12 @@ def run(
     settings: Settings = None,
 ) -> None:
     """Rank the stocks for one day. Needs no project and no label."""
+    from alphaloom.console import messages_apart_from, print_table
     from alphaloom.methods import load_model
     from alphaloom.methods.ranking import ranked_list
     from alphaloom.project.table_output import TableOutput
     from alphaloom.project.workspace import BarsInUse
-    from alphaloom.runtime.console import messages_apart_from, print_table, say
-    from alphaloom.runtime.result_kinds import RANKED_LIST
+    from alphaloom.storage.result_kinds import RANKED_LIST
 
     bars = BarsInUse("score", data, members, settings)
     output = TableOutput(out, RANKED_LIST, ".csv", [None if model.is_dir() else model, *bars.params.files.values()])
@@ -29,7 +32,7 @@ def run(
     ranking = ranked_list(loaded, bars.panel(), date, partial)
     output.write(ranking)
     if loaded.origin == "synthetic":
-        say("This model was fitted on the synthetic demo market.")
+        logger.warning("This model was fitted on the synthetic demo market.")
     with messages_apart_from(out):
         print(f"Wrote {len(ranking):,} stocks for {ranking['date'][0]:%Y-%m-%d} to {out}. The best:")
         print_table(["symbol", "score"], ranking[["symbol", "score"]].head().to_numpy().tolist())

@@ -1,9 +1,12 @@
+import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from alphaloom.stages.options import Bars, Members, Settings
+
+logger = logging.getLogger(__name__)
 
 
 def run(
@@ -13,7 +16,7 @@ def run(
     settings: Settings = None,
 ) -> None:
     """Check the clean bars with Great Expectations, and say what was repaired or set aside."""
-    from alphaloom.runtime.errors import InputError
+    from alphaloom.errors import InputError
 
     if out:
         _list_findings(out, data, members, settings)
@@ -24,11 +27,11 @@ def run(
 
 
 def _validate(settings: list[str] | None) -> None:
+    from alphaloom.project import layout
     from alphaloom.project.workspace import Workspace
-    from alphaloom.runtime import layout
-    from alphaloom.runtime.files import write_metrics
     from alphaloom.sources import Market
     from alphaloom.sources.expectations import check_own_suite, check_promises
+    from alphaloom.storage.files import write_metrics
 
     workspace = Workspace(settings, "validate")
     suite = workspace.params.data.suite
@@ -51,12 +54,11 @@ def _validate(settings: list[str] | None) -> None:
 def _list_findings(out: Path, data: Path | None, members: Path | None, settings: list[str] | None) -> None:
     from alphaloom.project.table_output import TableOutput
     from alphaloom.project.workspace import BarsInUse
-    from alphaloom.runtime.console import say
-    from alphaloom.runtime.results import FileResult
     from alphaloom.sources import load_market
+    from alphaloom.storage.results import FileResult
 
     params = BarsInUse("validate", data, members, settings).params
     output = TableOutput(out, FileResult("list of findings"), ".csv", list(params.files.values()))
     findings = load_market(params.data).findings
     output.write(findings)
-    say(f"Wrote {len(findings):,} findings to {out}.")
+    logger.info(f"Wrote {len(findings):,} findings to {out}.")

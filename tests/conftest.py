@@ -8,7 +8,7 @@ import pytest
 from hypothesis import settings
 from ruamel.yaml import YAML
 
-from alphaloom.runtime.threads import limit_threads
+from alphaloom.compute.threads import limit_threads
 from alphaloom.stages.cli import main
 from tests.builders import quick_params, small_bars
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import pandas as pd
 
 from alphaloom import methods
+from alphaloom.errors import InputError
 from alphaloom.evaluation import Signal
 from alphaloom.evaluation.formulas import formula_values, judge_formulas
 from alphaloom.formulas.lists import Named, named_formulas
@@ -18,7 +19,6 @@ from alphaloom.market import Panel
 from alphaloom.methods import Model
 from alphaloom.methods.ranking import ranked_list
 from alphaloom.params import Params, build_params
-from alphaloom.runtime.errors import InputError
 from alphaloom.sources import load_market, load_panel
 from alphaloom.sources.benchmark import read_benchmark
 from alphaloom.sources.signals import read_scores

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from alphaloom import api
+from alphaloom.errors import InputError
 from alphaloom.formulas import (
     OPERATORS,
     Grammar,
@@ -24,7 +25,6 @@ from alphaloom.formulas import (
     to_tokens,
     unpack_operators,
 )
-from alphaloom.runtime.errors import InputError
 from alphaloom.testing import check_operator
 from tests.builders import panel_of, small_bars, values_of
 

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from alphaloom import api
+from alphaloom.errors import InputError
 from alphaloom.formulas import evaluate, parse
 from alphaloom.formulas.alpha158 import alpha158
-from alphaloom.runtime.errors import InputError
 from tests.builders import panel_of, small_bars, small_dataset
 
 
@@ -69,9 +69,9 @@ def test_alpha158_against_pandas():
         np.testing.assert_allclose(evaluate(library[name], panel)[:, 0], values, atol=1e-5, err_msg=name)
 
 
-def test_the_library_leaves_out_what_the_data_lacks_and_says_so(capsys):
+def test_the_library_leaves_out_what_the_data_lacks_and_says_so(caplog):
     assert len(api.values("alpha158", small_bars().drop(columns="amount")[:2000]).columns) == 2 + 157
-    assert "leaves out VWAP0." in capsys.readouterr().err
+    assert "leaves out VWAP0." in caplog.text
 
 
 def test_an_alphagen_pool_is_converted_and_then_scores(cli):

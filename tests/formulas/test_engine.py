@@ -4,10 +4,10 @@ from itertools import islice
 import numpy as np
 import pytest
 
+from alphaloom.compute.threads import limit_threads
+from alphaloom.errors import InputError
 from alphaloom.evaluation import daily_rank_ic
 from alphaloom.formulas import Engine, Grammar, evaluate, parse
-from alphaloom.runtime.errors import InputError
-from alphaloom.runtime.threads import limit_threads
 from tests.builders import panel_of
 from tests.formulas.twins import plainly
 

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from alphaloom.compute.compiled import inlined, kernel
 from alphaloom.formulas import OPERATORS
 from alphaloom.formulas.kernels.window_sums import _slide
-from alphaloom.runtime.compiled import inlined, kernel
 from alphaloom.testing import check_operator
 from alphaloom.testing.operators import check_twin, messy_operands
 from tests.builders import values_of

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from alphaloom.errors import InputError
 from alphaloom.formulas import Grammar, from_tokens, parse, to_tokens
 from alphaloom.formulas.lists import read_formulas
-from alphaloom.runtime.errors import InputError
 
 
 @pytest.mark.parametrize(

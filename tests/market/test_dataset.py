@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from alphaloom.errors import InputError
 from alphaloom.market import Dataset
-from alphaloom.runtime.errors import InputError
 from tests.builders import assert_same_panel, dataset_from, scrambled_after, small_bars, small_dataset
 
 SPLIT = {

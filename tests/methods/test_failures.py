@@ -6,10 +6,10 @@ import sys
 import pytest
 import torch
 
+from alphaloom.compute import sharing
+from alphaloom.compute.device import torch_device
+from alphaloom.errors import InputError
 from alphaloom.methods import fit_method
-from alphaloom.runtime import sharing
-from alphaloom.runtime.device import torch_device
-from alphaloom.runtime.errors import InputError
 from tests.builders import quick_params, small_dataset
 
 

@@ -1,10 +1,10 @@
 import pytest
 from ruamel.yaml import YAML
 
+from alphaloom.errors import InputError
 from alphaloom.params import Params, load_params, with_overrides
 from alphaloom.params.loading import nested
 from alphaloom.params.schema import PRESET_KEYS
-from alphaloom.runtime.errors import InputError
 
 
 def test_params_yaml_lists_every_default(default_params):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from alphaloom import api
-from alphaloom.runtime.errors import InputError
+from alphaloom.errors import InputError
 from tests.builders import findings_in, panel_from
 from tests.sources.deliveries import CONVENTIONS, CRASHED, DATES, SYMBOLS, Vendor, true_market, with_faults
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from alphaloom.errors import InputError
 from alphaloom.params import DataParams
-from alphaloom.runtime.errors import InputError
 from alphaloom.sources.benchmark import read_benchmark
 from alphaloom.sources.columns import BARS
 from alphaloom.sources.members import read_members

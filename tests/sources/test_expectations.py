@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
+from alphaloom.errors import InputError
 from alphaloom.params import DataParams
-from alphaloom.runtime.errors import InputError
 from alphaloom.sources import read_market
 from alphaloom.sources.expectations import check_own_suite, check_promises, gx
 from tests.builders import bars_of, panel_from

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from alphaloom import api
+from alphaloom.errors import InputError
 from alphaloom.formulas import Grammar
 from alphaloom.params import DataParams
-from alphaloom.runtime.errors import InputError
 from alphaloom.sources import read_market
 from alphaloom.sources.benchmark import read_benchmark
 from tests.builders import assert_same_panel, bars_of, panel_from, small_bars

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from alphaloom import api
+from alphaloom.errors import InputError
 from alphaloom.params import DataParams
-from alphaloom.runtime.errors import InputError
 from alphaloom.sources import read_market
 from tests.builders import assert_same_panel, bars_of, findings_in, panel_from
 from tests.sources.deliveries import DATES, PRICES, Vendor, true_market

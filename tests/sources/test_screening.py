@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from alphaloom.errors import InputError
 from alphaloom.params import DataParams
-from alphaloom.runtime.errors import InputError
 from alphaloom.sources import read_market
 from tests.builders import assert_same_panel, bars_of, findings_in, panel_from, small_bars
 

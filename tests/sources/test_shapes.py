@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from alphaloom.errors import InputError
 from alphaloom.params import DataParams
-from alphaloom.runtime.errors import InputError
 from alphaloom.sources.columns import BARS, DELISTINGS, WEIGHTS
 from alphaloom.sources.members import members_without_bars, read_members
 from alphaloom.sources.signals import read_scores

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
+from alphaloom.errors import InputError
 from alphaloom.params import DataParams
-from alphaloom.runtime.errors import InputError
 from alphaloom.sources.signals import read_scores
 from tests.builders import assert_same_panel, bars_of, panel_from
 

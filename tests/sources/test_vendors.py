@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from alphaloom.errors import InputError
 from alphaloom.params import DataParams
-from alphaloom.runtime.errors import InputError
 from alphaloom.sources import read_market
 from tests.builders import panel_from
 

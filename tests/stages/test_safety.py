@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from alphaloom import api
 from alphaloom.project import provenance
 from alphaloom.project.table_output import TableOutput
-from alphaloom.runtime.results import RECORD, FileResult
+from alphaloom.storage.results import RECORD, FileResult
 from tests.builders import small_bars
 
 POOL = '{"format_version": 1, "exprs": ["$close / Mean($close,5d)"], "weights": [1]}'

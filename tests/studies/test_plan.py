@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from alphaloom.errors import InputError
 from alphaloom.params import Params, build_params
-from alphaloom.runtime.errors import InputError
 from alphaloom.studies.folds import inner_folds
 from alphaloom.studies.plan import read_plan
 from tests.builders import small_dataset

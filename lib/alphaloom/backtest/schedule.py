@@ -3,7 +3,7 @@
 import numpy as np
 
 from alphaloom.market.panel import Dates
-from alphaloom.runtime.compiled import Flags, Integers
+from alphaloom.types import Flags, Integers
 
 
 def rebalance_days(dates: Dates, every: int | str, phase: int = 0) -> Integers:

@@ -7,16 +7,16 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
+from alphaloom.console import progress
 from alphaloom.download import baostock, yahoo
 from alphaloom.download.baostock import INDICES, Baostock
 from alphaloom.download.index import IndexFiles
 from alphaloom.download.service import Service, Unavailable
 from alphaloom.download.stored import stock_files, update
+from alphaloom.errors import InputError
 from alphaloom.market.symbols import a_share_code, symbol_key
-from alphaloom.runtime.console import progress
-from alphaloom.runtime.errors import InputError
-from alphaloom.runtime.files import read_json, write_json
-from alphaloom.runtime.results import FileResult
+from alphaloom.storage.files import read_json, write_json
+from alphaloom.storage.results import FileResult
 
 FORMAT_VERSION = 1
 SERVICES: dict[str, Callable[[], Service]] = {"yahoo": yahoo.Yahoo, "baostock": Baostock}

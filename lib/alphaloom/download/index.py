@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from alphaloom.console import progress
 from alphaloom.download.baostock import INDICES, Baostock
 from alphaloom.download.stored import update
-from alphaloom.runtime.console import progress
-from alphaloom.runtime.errors import InputError
-from alphaloom.runtime.files import read_json, write_csv, write_json
-from alphaloom.runtime.results import FileResult
+from alphaloom.errors import InputError
 from alphaloom.sources.members import spans_of_snapshots
+from alphaloom.storage.files import read_json, write_csv, write_json
+from alphaloom.storage.results import FileResult
 
 
 class IndexFiles:

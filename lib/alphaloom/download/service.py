@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeVar
 
 import pandas as pd
 
-from alphaloom.runtime.errors import InputError, first_line
+from alphaloom.errors import InputError, first_line
 
 Reply = TypeVar("Reply")
 

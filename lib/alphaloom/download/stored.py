@@ -1,5 +1,6 @@
 """One downloaded table, brought up to date by asking only for its last few days."""
 
+import logging
 from collections.abc import Callable, Collection
 from datetime import date
 from pathlib import Path
@@ -8,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from alphaloom.market.symbols import symbol_key
-from alphaloom.runtime.console import say
-from alphaloom.runtime.files import read_csv, write_csv
-from alphaloom.runtime.results import FileResult
+from alphaloom.storage.files import read_csv, write_csv
+from alphaloom.storage.results import FileResult
+
+logger = logging.getLogger(__name__)
 
 _OVERLAP_ROWS = 5
 
@@ -45,9 +47,9 @@ def update(
         with kind.writing(path) as draft:
             write_csv(draft, pd.concat([kept, fresh.astype("string")]))
     elif len(stored):
-        say(f"The service no longer has {path.stem}, so its bars still end on {stored['date'].iloc[-1]}.")
+        logger.warning(f"The service no longer has {path.stem}, so its bars still end on {stored['date'].iloc[-1]}.")
     else:
-        say(f"There are no bars for {path.stem}.")
+        logger.warning(f"There are no bars for {path.stem}.")
 
 
 def _agree(stored: pd.DataFrame, fresh: pd.DataFrame) -> bool:

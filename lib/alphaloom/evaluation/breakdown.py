@@ -8,7 +8,7 @@ from alphaloom.evaluation.intervals import margin_of_mean
 from alphaloom.market import Dataset, forward_returns
 from alphaloom.market.cross_section import rank
 from alphaloom.params import LabelParams
-from alphaloom.runtime.compiled import Floats
+from alphaloom.types import Floats
 
 HORIZONS = (1, 2, 5, 10, 20, 40)
 

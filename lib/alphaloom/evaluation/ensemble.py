@@ -6,7 +6,7 @@ import numpy as np
 
 from alphaloom.evaluation.objectives import alpha_covariance, diversity_entropy
 from alphaloom.market.cross_section import rank
-from alphaloom.runtime.compiled import Floats
+from alphaloom.types import Floats
 
 PICKS = 5
 WINNING_SHARE = 0.2

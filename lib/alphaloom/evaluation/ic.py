@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from alphaloom.compute.compiled import ZERO, summing_kernel
 from alphaloom.evaluation.intervals import margin_of_mean
 from alphaloom.market.cross_section import ROUNDING, rank
-from alphaloom.runtime.compiled import ZERO, Floats, summing_kernel
+from alphaloom.types import Floats
 
 
 def daily_ic(signal: Floats, labels: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from alphaloom.runtime.compiled import Floats
+from alphaloom.types import Floats
 
 CONFIDENCE = 0.95
 

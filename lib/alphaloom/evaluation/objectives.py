@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from alphaloom.compute.compiled import ZERO, kernel, summing_kernel
 from alphaloom.evaluation.ic import daily_ic, mean_of_known
 from alphaloom.market.cross_section import rank, zscore
-from alphaloom.runtime.compiled import ZERO, Flags, Floats, kernel, summing_kernel
+from alphaloom.types import Flags, Floats
 
 
 def rank_stability(ranks: Floats) -> float:

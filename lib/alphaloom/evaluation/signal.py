@@ -10,11 +10,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
+from alphaloom.errors import InputError
 from alphaloom.market import Dataset, Panel
 from alphaloom.market.symbols import match_symbols
-from alphaloom.runtime.compiled import Flags, Floats, Integers
-from alphaloom.runtime.errors import InputError
-from alphaloom.runtime.files import reading, replacing, require_version
+from alphaloom.storage.files import reading, replacing, require_version
+from alphaloom.types import Flags, Floats, Integers
 
 FORMAT_VERSION = 1
 ALPHA_PREFIX = "alpha_"

@@ -5,7 +5,7 @@ import numpy as np
 from alphaloom.formulas import Engine, parse
 from alphaloom.market import Panel
 from alphaloom.market.cross_section import squash, zscore
-from alphaloom.runtime.compiled import Floats
+from alphaloom.types import Floats
 
 STYLES = {
     "size": "Log(Mean($close * $volume,20d))",  # bars have no market value, so traded value stands in

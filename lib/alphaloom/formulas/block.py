@@ -9,7 +9,7 @@ from alphaloom.formulas.gaps import Gaps
 from alphaloom.formulas.program import Program
 from alphaloom.formulas.tree import Call, Constant, Field, Formula
 from alphaloom.market.panel import Panel
-from alphaloom.runtime.compiled import Floats, Integers
+from alphaloom.types import Floats, Integers
 
 
 class Block:

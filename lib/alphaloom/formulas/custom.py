@@ -12,11 +12,11 @@ from typing import Any, Literal
 
 import numpy as np
 
+from alphaloom.errors import InputError, first_line
 from alphaloom.formulas import powers
 from alphaloom.formulas.kernels.functions import across_stocks, over_cells, over_windows
 from alphaloom.formulas.operators import GRAMMARS, OPERATORS, Operator
 from alphaloom.formulas.probes import find_fault
-from alphaloom.runtime.errors import InputError, first_line
 
 _KERNELS = {"cell": over_cells, "window": over_windows, "stocks": across_stocks}
 _POWER_RULES: dict[str, powers.PowerRule] = {"ratio": powers.unitless, "kept": powers.kept, "erased": powers.erased}

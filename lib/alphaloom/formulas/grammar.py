@@ -15,7 +15,7 @@ from alphaloom.formulas.operators import OPERATORS, Operator
 from alphaloom.formulas.tokens import Days, Token, from_tokens, to_tokens
 from alphaloom.formulas.tree import Constant, Field, Formula, canonical
 from alphaloom.market.panel import FIELD_POWERS
-from alphaloom.runtime.compiled import Flags, Integers
+from alphaloom.types import Flags, Integers
 
 WINDOWS = (10, 20, 30, 40, 50)
 CONSTANTS = (-30.0, -10.0, -5.0, -2.0, -1.0, -0.5, -0.01, 0.01, 0.5, 1.0, 2.0, 5.0, 10.0, 30.0)

@@ -1,16 +1,18 @@
 """Many formulas at once, each with a name: from a file, a saved pool or a built-in library."""
 
+import logging
 from collections.abc import Container, Iterable
 from functools import cache
 from pathlib import Path
 
+from alphaloom.errors import InputError
 from alphaloom.formulas.alpha158 import alpha158
 from alphaloom.formulas.classics import classics
 from alphaloom.formulas.parser import parse
 from alphaloom.formulas.tree import Formula
-from alphaloom.runtime.console import say
-from alphaloom.runtime.errors import InputError
-from alphaloom.runtime.files import read_json, reading, require_version
+from alphaloom.storage.files import read_json, reading, require_version
+
+logger = logging.getLogger(__name__)
 
 Named = list[tuple[str, Formula]]
 POOL_VERSION = 1
@@ -29,7 +31,7 @@ def named_formulas(texts: Iterable[str], dialect: str = "alphaloom", fields: Con
         lacking = {field for formula in library.values() for field in formula.fields if fields and field not in fields}
         left_out = [name for name, formula in library.items() if formula.fields & lacking]
         if left_out:
-            say(f"The data has no ${min(lacking)}, so {text} leaves out {', '.join(left_out)}.")
+            logger.warning(f"The data has no ${min(lacking)}, so {text} leaves out {', '.join(left_out)}.")
         named += [(name, formula) for name, formula in library.items() if name not in left_out]
     return named
 

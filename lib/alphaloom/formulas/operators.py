@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from alphaloom.errors import InputError, did_you_mean, first_line
 from alphaloom.formulas.kernels import window_extremes as extremes
 from alphaloom.formulas.kernels import window_scans as scans
 from alphaloom.formulas.kernels import window_sums as sums
@@ -28,8 +29,7 @@ from alphaloom.formulas.kernels.elementwise import (
 )
 from alphaloom.formulas.powers import PowerRule, added, chosen, compared, doubled, erased, kept, subtracted, unitless
 from alphaloom.market.cross_section import rank
-from alphaloom.runtime.compiled import Flags, Floats
-from alphaloom.runtime.errors import InputError, did_you_mean, first_line
+from alphaloom.types import Flags, Floats
 
 ENTRY_POINT_GROUP = "alphaloom.operators"
 GRAMMARS = ("scale_free", "paper")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from alphaloom.formulas.operators import Operator
-from alphaloom.runtime.compiled import Floats
+from alphaloom.types import Floats
 
 QUANTILE = 0.8  # for an operator that takes one
 _WINDOW = 10

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from alphaloom.errors import InputError
 from alphaloom.formulas.operators import Operator
 from alphaloom.formulas.tree import Call, Constant, Field, Formula
-from alphaloom.runtime.errors import InputError
 
 
 @dataclass(frozen=True)

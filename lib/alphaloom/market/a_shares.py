@@ -6,7 +6,7 @@ import numpy as np
 
 from alphaloom.market.panel import Dates
 from alphaloom.market.symbols import a_share_code, board, under_chinese_rules
-from alphaloom.runtime.compiled import Flags, Floats, Integers
+from alphaloom.types import Flags, Floats, Integers
 
 _NEVER, _ALWAYS = "9999-01-01", "1900-01-01"
 # Each board's (from this date, limit in percent, limit for an ST stock).

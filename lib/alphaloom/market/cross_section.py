@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from alphaloom.runtime.compiled import ZERO, Flags, Floats, Integers, inlined, kernel, summing_kernel
+from alphaloom.compute.compiled import ZERO, inlined, kernel, summing_kernel
+from alphaloom.types import Flags, Floats, Integers
 
 # A spread this small beside the mean is a few units of float32 rounding, not information.
 ROUNDING = 1e-6

@@ -12,9 +12,9 @@ from alphaloom.market.levels import Anchors
 from alphaloom.market.panel import Panel, map_array
 from alphaloom.market.splits import Split
 from alphaloom.params import LabelParams
-from alphaloom.runtime.compiled import Floats
-from alphaloom.runtime.files import read_json, reading, replacing, write_json
-from alphaloom.runtime.hashing import content_hash
+from alphaloom.storage.files import read_json, reading, replacing, write_json
+from alphaloom.storage.hashing import content_hash
+from alphaloom.types import Floats
 
 FORMAT_VERSION = 1
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from alphaloom.market.panel import Panel
-from alphaloom.runtime.compiled import Flags, Floats
+from alphaloom.types import Flags, Floats
 
 # The quote that holds the return of each delisting in `data.delistings`, on its day. It is NaN on other days.
 DELISTING_RETURN = "delisting_return"

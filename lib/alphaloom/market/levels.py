@@ -9,9 +9,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from alphaloom.errors import InputError
 from alphaloom.market.panel import FIELD_POWERS, Panel
 from alphaloom.market.symbols import symbol_key
-from alphaloom.runtime.errors import InputError
 
 
 @dataclass(frozen=True)

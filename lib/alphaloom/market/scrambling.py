@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from alphaloom.market.panel import FIELD_POWERS, Panel
-from alphaloom.runtime.compiled import Floats
+from alphaloom.types import Floats
 
 _VANISHING_SHARE = 0.1
 

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from alphaloom.errors import InputError
 from alphaloom.market.panel import Panel
 from alphaloom.params import LabelParams, SplitParams
-from alphaloom.runtime.errors import InputError
 
 DEFAULT_SHARES = {"train": 0.70, "valid": 0.15, "test": 0.15}
 MIN_LABELLED_DAYS = 2

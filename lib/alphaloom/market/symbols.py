@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from alphaloom.runtime.compiled import Flags, Integers
+from alphaloom.types import Flags, Integers
 
 _EXCHANGES = {
     **dict.fromkeys(("SH", "SS", "SSE", "SHSE", "SHA", "SHG", "XSHG"), "SH"),

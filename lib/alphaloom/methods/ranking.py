@@ -1,14 +1,16 @@
 """One day's ranked list."""
 
+import logging
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from alphaloom.errors import InputError
 from alphaloom.market import Panel
 from alphaloom.methods.interface import Model
-from alphaloom.runtime.console import say
-from alphaloom.runtime.errors import InputError
+
+logger = logging.getLogger(__name__)
 
 # A day is partly delivered if more than this share of the members that lately had rows have none, and more than one.
 MOST_MISSING = 0.1
@@ -34,7 +36,9 @@ def ranked_list(model: Model, panel: Panel, date: Any = None, partial: bool = Fa
     if frame.empty:
         raise InputError(f"none of the {traded:,} members that traded on {today} has enough history for the model")
     if len(frame) < traded:
-        say(f"No score for {traded - len(frame):,} of the {traded:,} members that traded: too little history.")
+        logger.warning(
+            f"No score for {traded - len(frame):,} of the {traded:,} members that traded: too little history."
+        )
     return frame.sort_values("score", ascending=False, kind="stable", ignore_index=True)
 
 
@@ -54,7 +58,7 @@ def _check_delivery(panel: Panel, day: int, partial: bool) -> None:
     )
     if not partial:
         raise InputError(f"{finding}. Wait for the rest, or score the others with --partial (partial=True in Python)")
-    say(f"{finding}.")
+    logger.warning(f"{finding}.")
 
 
 def _position(panel: Panel, date: Any) -> int:

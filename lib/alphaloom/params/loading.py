@@ -8,17 +8,16 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from alphaloom.errors import InputError, did_you_mean
 from alphaloom.params.schema import PRESET_KEYS, PRESETS, Params
 from alphaloom.params.space import Range, search_space
 from alphaloom.params.yaml_text import parse_yaml
-from alphaloom.runtime.errors import InputError, did_you_mean
-from alphaloom.runtime.threads import limit_threads
 
 Schema = TypeVar("Schema", bound=BaseModel)
 
 
 def load_params(path: Path | None, settings: Sequence[str] = (), more: Mapping[str, Any] | None = None) -> Params:
-    """Read a params file (None: the defaults) with `key=value` settings and `more` on top, and obey its `threads`."""
+    """Read a params file (None: the defaults) with `key=value` settings and `more` on top."""
     if path is not None and not path.is_file():
         raise InputError(f"there is no {path} here: run this in a project, or make one with `alphaloom init DIR`")
     content = parse_yaml(path.read_bytes(), str(path)) if path else None
@@ -27,7 +26,6 @@ def load_params(path: Path | None, settings: Sequence[str] = (), more: Mapping[s
     params = build_params({**parse_settings(settings), **(more or {})}, content)
     require_preset_effect(params)
     _check_search_space(params)
-    limit_threads(params.threads)
     return params
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from alphaloom.runtime.errors import InputError
+from alphaloom.errors import InputError
 
 TUNED_SECTIONS = ("discover", "maple")
 

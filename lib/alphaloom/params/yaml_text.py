@@ -4,7 +4,7 @@ from typing import Any
 
 from ruamel.yaml import YAML, MappingNode, SequenceNode, YAMLError
 
-from alphaloom.runtime.errors import InputError
+from alphaloom.errors import InputError
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000

@@ -1,15 +1,18 @@
 """The `audit` command."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any
 
+from alphaloom.console import print_table
+from alphaloom.errors import InputError
 from alphaloom.methods.registry import require_method
+from alphaloom.project import layout
 from alphaloom.project.workspace import Workspace
-from alphaloom.runtime import layout
-from alphaloom.runtime.console import print_table, say
-from alphaloom.runtime.errors import InputError
-from alphaloom.runtime.files import write_metrics
+from alphaloom.storage.files import write_metrics
 from alphaloom.studies.audit import audit
+
+logger = logging.getLogger(__name__)
 
 
 def audited_methods(methods: Sequence[str]) -> list[str]:
@@ -24,7 +27,7 @@ def audit_stage(methods: Sequence[str], workspace: Workspace) -> None:
     dataset, rows = workspace.dataset(), []
     figures: dict[str, Any] = {"data": dataset.panel.origin}
     for method in methods:
-        say(f"Auditing {method}, which takes two fits, on {dataset}")
+        logger.info(f"Auditing {method}, which takes two fits, on {dataset}")
         for finding in audit(method, dataset, workspace.params):
             verdict = "pass" if finding.passed else "FAIL"
             rows.append([method, finding.check, float(finding.found), float(finding.limit), verdict])

@@ -1,15 +1,18 @@
 """Backtests on the project's data."""
 
+import logging
 from pathlib import Path
 
 from alphaloom.backtest import Backtest, run_backtest
+from alphaloom.console import print_table
 from alphaloom.evaluation.signal import Signal, stored_test_window
+from alphaloom.project import layout
 from alphaloom.project.workspace import Workspace, models_present, tuning_figures
-from alphaloom.runtime import layout
-from alphaloom.runtime.console import print_table, say
-from alphaloom.runtime.files import replacing, require_distinct, write_csv, write_metrics
-from alphaloom.runtime.result_kinds import BACKTEST
 from alphaloom.sources.signals import read_scores
+from alphaloom.storage.files import replacing, require_distinct, write_csv, write_metrics
+from alphaloom.storage.result_kinds import BACKTEST
+
+logger = logging.getLogger(__name__)
 
 _HEADLINE = ("annual_return", "sharpe", "max_drawdown", "information_ratio", "annual_turnover", "blocked_orders")
 
@@ -53,7 +56,7 @@ def _fits(names: list[str]) -> int:
 
 def _summarise(results: dict[str, Backtest]) -> None:
     for note in dict.fromkeys(note for result in results.values() for note in result.notes):
-        say(note)
+        logger.warning(note)
     about = next(iter(results.values())).metrics
     data = ", synthetic data" if about["data"] == "synthetic" else ""
     print(f"{about['strategy']}, {about['first']} to {about['last']}, rules: {about['market']}, net of costs{data}:")

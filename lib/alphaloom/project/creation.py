@@ -12,11 +12,11 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from alphaloom.errors import InputError
 from alphaloom.params import Params, load_params
 from alphaloom.params.loading import dotted, nested, parse_settings
-from alphaloom.runtime import layout
-from alphaloom.runtime.errors import InputError
-from alphaloom.runtime.hashing import PACKAGE
+from alphaloom.project import layout
+from alphaloom.storage.hashing import PACKAGE
 
 _COPIED = ("params.yaml", "None")
 _CODE = ("lib/", "stages/")

@@ -4,11 +4,11 @@ import os
 import shutil
 from pathlib import Path
 
+from alphaloom.errors import InputError
 from alphaloom.params import load_params
 from alphaloom.params.loading import dotted
 from alphaloom.params.yaml_text import parse_yaml
-from alphaloom.runtime import layout
-from alphaloom.runtime.errors import InputError
+from alphaloom.project import layout
 
 
 def require_inputs() -> None:

@@ -13,9 +13,9 @@ from typing import Any
 
 from alphaloom.params import DataParams, Params
 from alphaloom.params.loading import dotted
-from alphaloom.runtime import layout
-from alphaloom.runtime.files import read_json, write_json, write_text
-from alphaloom.runtime.hashing import content_hash, file_hash
+from alphaloom.project import layout
+from alphaloom.storage.files import read_json, write_json, write_text
+from alphaloom.storage.hashing import content_hash, file_hash
 
 Stamp = dict[str, Any]  # by dotted param
 

@@ -1,15 +1,15 @@
 """The report, from the files that the other stages wrote."""
 
+from alphaloom.console import print_table
 from alphaloom.evaluation import Signal
 from alphaloom.market import Dataset
 from alphaloom.methods import load_model
+from alphaloom.project import layout
 from alphaloom.project.workspace import Workspace, tuning_figures
 from alphaloom.report import tables
 from alphaloom.report.evidence import Breakdown, Evidence, Tuning
 from alphaloom.report.page import render_page
-from alphaloom.runtime import layout
-from alphaloom.runtime.console import print_table
-from alphaloom.runtime.files import read_csv, read_json, replacing, write_text
+from alphaloom.storage.files import read_csv, read_json, replacing, write_text
 
 
 def report_stage(workspace: Workspace) -> None:

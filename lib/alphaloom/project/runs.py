@@ -1,11 +1,13 @@
 """Fitting and scoring a method, and writing down what came of it."""
 
+import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from alphaloom.console import print_table
 from alphaloom.market import Dataset
 from alphaloom.methods import METHODS, Fit, fit_method, load_model
 from alphaloom.methods.assessment import assess, assess_fit
@@ -13,11 +15,12 @@ from alphaloom.methods.harness import Harness
 from alphaloom.methods.identity import fit_key
 from alphaloom.methods.pool.start import with_start_inline
 from alphaloom.params import Params
+from alphaloom.project import layout
 from alphaloom.project.workspace import Workspace
-from alphaloom.runtime import layout
-from alphaloom.runtime.console import print_table, say
-from alphaloom.runtime.files import require_distinct, write_csv, write_metrics
-from alphaloom.runtime.result_kinds import fit_result
+from alphaloom.storage.files import require_distinct, write_csv, write_metrics
+from alphaloom.storage.result_kinds import fit_result
+
+logger = logging.getLogger(__name__)
 
 WINDOWS = ("train", "valid", "test")
 
@@ -59,7 +62,7 @@ def fit_into(folder: Path, method: str, workspace: Workspace) -> None:
 @contextmanager
 def _fitted(method: str, dataset: Dataset, params: Params) -> Iterator[Fit]:
     """The checkpoint is kept until the block has stored the results."""
-    say(f"Fitting {method} on {dataset}")
+    logger.info(f"Fitting {method} on {dataset}")
     params = with_start_inline(params)
     prepared = None if method == "loom" else layout.ENCODER  # loom's stage doesn't wait for `embed`
     harness = Harness(layout.CHECKPOINTS / fit_key(method, params, dataset.content_hash()), prepared)
@@ -67,7 +70,7 @@ def _fitted(method: str, dataset: Dataset, params: Params) -> Iterator[Fit]:
     fit = fit_method(method, dataset, params, harness)
     timings = {"seconds": time.perf_counter() - started} | fit.timings
     write_metrics(layout.TIMINGS / f"{method}.json", timings)
-    say(", ".join(f"{seconds:.3g} {name.replace('_', ' ')}" for name, seconds in timings.items()))
+    logger.info(", ".join(f"{seconds:.3g} {name.replace('_', ' ')}" for name, seconds in timings.items()))
     print(fit.model)
     yield fit
     harness.finish()
@@ -80,4 +83,4 @@ def _publish(path: Path, name: str, figures: dict[str, Any]) -> None:
     rows = [[window, *(figures[window][key] for key in keys)] for window in WINDOWS if window in figures]
     print_table([title, "IC", "+/-95%", "rank IC", "+/-95%", "ICIR", "style-neutral IC"], rows)
     if figures.get("refitted"):
-        say("Train and valid are from before the refit through validation.")
+        logger.warning("Train and valid are from before the refit through validation.")

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from alphaloom.errors import InputError
 from alphaloom.methods.settings_read import is_under, method_reads
 from alphaloom.params import DataParams, Params
 from alphaloom.params.loading import dotted
-from alphaloom.runtime.errors import InputError
 
 _BARS = tuple(f"data.{key}" for key in DataParams.model_fields if key != "benchmark")
 _FEATURES = (*_BARS, "split", "label", "preset")

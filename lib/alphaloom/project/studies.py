@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from alphaloom.console import print_table
+from alphaloom.errors import InputError
+from alphaloom.project import layout
 from alphaloom.project.workspace import Workspace
-from alphaloom.runtime import layout
-from alphaloom.runtime.console import print_table
-from alphaloom.runtime.errors import InputError
-from alphaloom.runtime.files import read_csv, write_csv
-from alphaloom.runtime.result_kinds import STUDY
+from alphaloom.storage.files import read_csv, write_csv
+from alphaloom.storage.result_kinds import STUDY
 from alphaloom.studies import summary
 from alphaloom.studies.plan import AXES, Plan, read_plan
 from alphaloom.studies.runner import Runner

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from alphaloom.errors import InputError
 from alphaloom.evaluation.signal import write_long_table
-from alphaloom.runtime.errors import InputError
-from alphaloom.runtime.files import require_distinct, write_csv
-from alphaloom.runtime.result_kinds import SCORE_FORMAT
-from alphaloom.runtime.results import FileResult
+from alphaloom.storage.files import require_distinct, write_csv
+from alphaloom.storage.result_kinds import SCORE_FORMAT
+from alphaloom.storage.results import FileResult
 
 _CSV = (".csv", ".txt", ".csv.gz", ".csv.bz2", ".csv.xz", ".csv.zip")
 _PARQUET = (".parquet", ".pq")

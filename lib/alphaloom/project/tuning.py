@@ -3,15 +3,15 @@
 import shutil
 from typing import Any
 
+from alphaloom.console import print_table
 from alphaloom.market import Dataset
 from alphaloom.methods import Fit, load_model
 from alphaloom.params import Params
 from alphaloom.params.loading import nested
+from alphaloom.project import layout
 from alphaloom.project.runs import store_fit
 from alphaloom.project.workspace import Workspace, models_present
-from alphaloom.runtime import layout
-from alphaloom.runtime.console import print_table
-from alphaloom.runtime.files import read_csv, replacing, write_csv, write_metrics
+from alphaloom.storage.files import read_csv, replacing, write_csv, write_metrics
 from alphaloom.studies.runner import Runner
 from alphaloom.studies.tuning import OBJECTIVES, Tuned, Tuner
 

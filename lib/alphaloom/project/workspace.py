@@ -1,5 +1,6 @@
 """The project in the working directory: its params, and its data as those params and the input files now stand."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
@@ -8,9 +9,13 @@ from typing import Any
 
 import pandas as pd
 
+from alphaloom.compute.threads import limit_threads
+from alphaloom.console import only_new_notes
+from alphaloom.errors import InputError
 from alphaloom.market import Dataset, Panel
 from alphaloom.params import Params, load_params
 from alphaloom.params.loading import dotted, parse_settings
+from alphaloom.project import layout
 from alphaloom.project.provenance import (
     Stamp,
     bars_stamp,
@@ -22,12 +27,11 @@ from alphaloom.project.provenance import (
     write_stamp,
 )
 from alphaloom.project.scope import require_effect
-from alphaloom.runtime import layout
-from alphaloom.runtime.console import only_new_notes, say
-from alphaloom.runtime.errors import InputError
-from alphaloom.runtime.files import read_json
 from alphaloom.sources import Market, build_dataset, load_market, load_panel
 from alphaloom.sources.benchmark import load_benchmark, read_benchmark
+from alphaloom.storage.files import read_json
+
+logger = logging.getLogger(__name__)
 
 _SUITE = "data.suite"
 
@@ -40,6 +44,7 @@ class Workspace:
 
     def __init__(self, settings: Sequence[str] | None, command: str | None = None, methods: Sequence[str] = ()) -> None:
         self.params = load_params(layout.PARAMS, settings or ())
+        limit_threads(self.params.threads)
         self.settings = parse_settings(settings or ())
         if command:
             require_effect(self.settings, command, self.params, methods)
@@ -119,7 +124,7 @@ class Workspace:
             path = self.params.data.files[key.removeprefix("data.")]
             if key in dotted(self.settings):
                 raise InputError(f"--set {key}: there is no {path}")
-            say(f"There is no {path} here, so what the project stored of it is used.")
+            logger.warning(f"There is no {path} here, so what the project stored of it is used.")
         return True
 
     def _require_fresh(self, folder: Path, stage: str, wanted: Stamp) -> Stamp:
@@ -155,6 +160,7 @@ class BarsInUse:
             raise InputError("name the bars with --data, or run this in a project")
         files = {key: file for key, (_, file) in options.items() if file}
         self.params = load_params(layout.PARAMS if self._in_project else None, settings or (), files)
+        limit_threads(self.params.threads)
         require_effect(given, command, self.params)
 
     def panel(self) -> Panel:

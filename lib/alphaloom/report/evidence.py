@@ -16,7 +16,7 @@ from alphaloom.market import Dataset
 from alphaloom.methods import Model
 from alphaloom.methods.pool.model import PoolModel
 from alphaloom.methods.table.model import TableModel
-from alphaloom.runtime.compiled import Floats
+from alphaloom.types import Floats
 
 DRIVERS = 20
 

@@ -6,9 +6,9 @@ from typing import Any
 import jinja2
 
 from alphaloom.market import Dataset
+from alphaloom.project import layout
 from alphaloom.report import charts, tables
 from alphaloom.report.evidence import Evidence, Tuning
-from alphaloom.runtime import layout
 
 
 def render_page(

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from alphaloom.runtime.files import write_csv, write_text
+from alphaloom.storage.files import write_csv, write_text
 
 _SPREADS = {"_margin": "{} ± {}", "_std": "{} ({})"}
 _CAPITALS = {"ic": "IC", "icir": "ICIR", "rre": "RRE", "pfs": "PFS", "dh": "DH"}

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from alphaloom.errors import InputError
 from alphaloom.params import DataParams
-from alphaloom.runtime.errors import InputError
-from alphaloom.runtime.files import reading, replacing
 from alphaloom.sources.columns import BENCHMARK
 from alphaloom.sources.tables import Source, read_table
+from alphaloom.storage.files import reading, replacing
 
 
 def read_benchmark(data: DataParams, source: Source | None = None) -> pd.DataFrame | None:

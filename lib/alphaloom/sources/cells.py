@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from alphaloom.runtime.compiled import Integers
+from alphaloom.types import Integers
 
 # Excel's errors too, and Bloomberg's, which all start with #N/A.
 _BLANK = r"^(-{0,3}|na|n/a|nan|nat|null|none|#n/a.*|#value!|#div/0!|#ref!|#num!)$"

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
+from alphaloom.errors import InputError, did_you_mean
 from alphaloom.params import DataParams
-from alphaloom.runtime.errors import InputError, did_you_mean
 from alphaloom.sources.aliases import ALIASES
 
 PRICES = ("open", "high", "low", "close")

@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 from dateutil import parser as date_parser
 
+from alphaloom.errors import InputError
 from alphaloom.params import DataParams
-from alphaloom.runtime.compiled import Integers
-from alphaloom.runtime.errors import InputError
 from alphaloom.sources.cells import CellError, distinct_texts, is_blank
 from alphaloom.sources.stamps import Stamps, Zone, split_clock
+from alphaloom.types import Integers
 
 _THREE_PARTS = re.compile(r"(\d{1,4})\s*[-/.年 ]\s*(\d{1,2})\s*[-/.月 ]\s*(\d{1,4})日?(?:[T ].*)?")
 _EIGHT_DIGITS = re.compile(r"(\d{4})(\d\d)(\d\d)(?:\.0|[T ].*)?")

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from alphaloom.runtime.compiled import Flags, Floats
+from alphaloom.types import Flags, Floats
 
 # Each one's z-score lowers the next day's expected return. `_planted_drift` computes the same three.
 PLANTED_ALPHAS = (

@@ -16,11 +16,11 @@ import pandas as pd
 from great_expectations.data_context.types.base import ProgressBarsConfig
 from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 
-from alphaloom.runtime.errors import InputError, first_line
-from alphaloom.runtime.files import read_json, reading
+from alphaloom.errors import InputError, first_line
 from alphaloom.sources.cleaning.screening import PRICE_SLACK
 from alphaloom.sources.columns import FIELD_PREFIX, PRICES
 from alphaloom.sources.rows import day_numbers, example, range_excess, starts_stock, stock_codes
+from alphaloom.storage.files import read_json, reading
 
 _WHAT = "a Great Expectations suite, saved as JSON"
 

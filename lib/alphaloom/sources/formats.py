@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet
 from pandas.api.types import is_list_like
 
+from alphaloom.errors import first_line
 from alphaloom.params import DataParams
-from alphaloom.runtime.errors import first_line
 from alphaloom.sources.cells import CellError
 from alphaloom.sources.columns import Layout
 from alphaloom.sources.delimited import read_delimited

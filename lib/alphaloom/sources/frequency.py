@@ -6,9 +6,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from alphaloom.market.panel import Dates
-from alphaloom.runtime.compiled import Integers
 from alphaloom.sources.cells import CellError
 from alphaloom.sources.stamps import Stamps
+from alphaloom.types import Integers
 
 # The days from one bar to the next, with room for holidays.
 _PERIODS = {

@@ -1,15 +1,17 @@
 """From files to a checked market or panel in one call, with no project."""
 
+import logging
 from operator import call
 
+from alphaloom.compute.compiled import start_numba
+from alphaloom.compute.threads import parallel_map
 from alphaloom.market import Panel
 from alphaloom.params import DataParams
-from alphaloom.runtime.compiled import start_numba
-from alphaloom.runtime.console import say
-from alphaloom.runtime.threads import parallel_map
 from alphaloom.sources.market import Market, read_market
 from alphaloom.sources.pivot import build_panel
 from alphaloom.sources.tables import Source
+
+logger = logging.getLogger(__name__)
 
 
 def load_market(
@@ -23,7 +25,7 @@ def load_market(
 
         notes += check_own_suite(market.bars, data.suite)
     for note in notes:
-        say(note)
+        logger.warning(note)
     return market
 
 

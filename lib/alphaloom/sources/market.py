@@ -8,7 +8,6 @@ import pandas as pd
 import pyarrow.parquet
 
 from alphaloom.params import DataParams
-from alphaloom.runtime.files import read_json, reading, replacing, write_csv, write_json
 from alphaloom.sources import qlib
 from alphaloom.sources.cleaning import clean
 from alphaloom.sources.cleaning.findings import KEEP, KINDS, SET_ASIDE
@@ -18,6 +17,7 @@ from alphaloom.sources.instruments import only_stocks
 from alphaloom.sources.members import members_without_bars, read_members
 from alphaloom.sources.reference import read_reference
 from alphaloom.sources.tables import Source, read_table
+from alphaloom.storage.files import read_json, reading, replacing, write_csv, write_json
 
 FORMAT_VERSION = 2
 FINDINGS_FILE = "findings.csv"

@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
+from alphaloom.errors import InputError
 from alphaloom.market.symbols import match_symbols
 from alphaloom.params import DataParams
-from alphaloom.runtime.errors import InputError
 from alphaloom.sources.columns import MEMBERS
 from alphaloom.sources.tables import Source, read_table
 

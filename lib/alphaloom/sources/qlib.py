@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from alphaloom.errors import InputError
 from alphaloom.market.symbols import match_symbols
 from alphaloom.params import DataParams
-from alphaloom.runtime.errors import InputError
 from alphaloom.sources.cells import CellError
 from alphaloom.sources.cleaning.adjustment import SPLIT_STEP, on_cents_if_near
 from alphaloom.sources.cleaning.volume import odds_of_raw_volume

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from alphaloom.market.symbols import symbol_key
-from alphaloom.runtime.compiled import Flags, Floats, Integers
+from alphaloom.types import Flags, Floats, Integers
 
 
 def by_symbol_and_date(table: pd.DataFrame) -> pd.DataFrame:

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from alphaloom.errors import InputError
 from alphaloom.params import DataParams
-from alphaloom.runtime.errors import InputError
 from alphaloom.sources.columns import SIGNAL
 from alphaloom.sources.rows import by_symbol_and_date, day_numbers, repeats_a_row, stock_codes
 from alphaloom.sources.tables import Source, read_table

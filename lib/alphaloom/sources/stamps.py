@@ -16,8 +16,8 @@ import numpy as np
 import pyarrow as pa
 
 from alphaloom.market.panel import Dates
-from alphaloom.runtime.compiled import Flags, Integers
 from alphaloom.sources.cells import CellError, distinct_texts, is_blank
+from alphaloom.types import Flags, Integers
 
 _CLOCK = re.compile(r"(.+?)(?:T|,? +)(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? *([AP]M)? *(Z|[A-Z]{3,4}|[-+][\d:]+)?")
 _DIGITS_ONLY = re.compile(r"((?:19|20)\d\d[01]\d[0-3]\d)[T ]?([0-2]\d)([0-5]\d)(?:([0-5]\d)(?:\d{3})?)?")

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from alphaloom.compute.threads import parallel_map
+from alphaloom.console import progress
+from alphaloom.errors import InputError, first_line
 from alphaloom.market.symbols import match_symbols
 from alphaloom.params import DataParams
-from alphaloom.runtime.console import progress
-from alphaloom.runtime.errors import InputError, first_line
-from alphaloom.runtime.threads import parallel_map
 from alphaloom.sources import folders, formats, frequency, sizes
 from alphaloom.sources.cells import (
     PERCENT,

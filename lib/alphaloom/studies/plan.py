@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field
 
+from alphaloom.errors import InputError, did_you_mean
 from alphaloom.methods.registry import require_method
 from alphaloom.methods.settings_read import is_of_a_method, is_under, method_reads
 from alphaloom.params import DataParams, Params, SplitParams, build_params, with_overrides
@@ -15,7 +16,6 @@ from alphaloom.params.kinds import Section, Seed
 from alphaloom.params.loading import checked, dotted, require_preset_effect
 from alphaloom.params.schema import Budget
 from alphaloom.params.yaml_text import parse_yaml
-from alphaloom.runtime.errors import InputError, did_you_mean
 from alphaloom.studies.folds import WalkForward
 
 Overrides = dict[str, Any]

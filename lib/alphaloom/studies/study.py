@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from alphaloom.backtest import Backtest, run_backtest
+from alphaloom.errors import InputError
 from alphaloom.evaluation import Signal, daily_ic, daily_rank_ic
 from alphaloom.evaluation.ic import summarise
 from alphaloom.evaluation.styles import without_styles
@@ -18,7 +19,6 @@ from alphaloom.market.splits import resolve_split
 from alphaloom.methods.neural.inputs import with_features
 from alphaloom.methods.pool.start import with_start_inline
 from alphaloom.params import Params, SplitParams
-from alphaloom.runtime.errors import InputError
 from alphaloom.sources import load_panel
 from alphaloom.sources.benchmark import read_benchmark
 from alphaloom.studies.jobs import Failure, Job, Result

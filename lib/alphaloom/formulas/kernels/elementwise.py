@@ -6,7 +6,8 @@ An operand with one row stands for every day.
 from collections.abc import Callable
 from typing import Any
 
-from alphaloom.runtime.compiled import Floats, kernel, rounded
+from alphaloom.compute.compiled import kernel, rounded
+from alphaloom.types import Floats
 
 ADD, SUBTRACT, MULTIPLY, DIVIDE, LARGER, SMALLER = range(6)
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from alphaloom.runtime.compiled import Floats
-from alphaloom.runtime.errors import InputError, first_line
+from alphaloom.errors import InputError, first_line
+from alphaloom.types import Floats
 
 _WINDOW_CELLS = 1 << 20  # how many are copied at a time
 

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from alphaloom.compute.compiled import inlined, kernel
 from alphaloom.formulas.kernels.lanes import (
     WIDTH,
     Lanes,
@@ -25,7 +26,7 @@ from alphaloom.formulas.kernels.lanes import (
     store,
     zeros_like,
 )
-from alphaloom.runtime.compiled import Floats, inlined, kernel
+from alphaloom.types import Floats
 
 SLOPE, RSQUARE, RESIDUAL = 0, 1, 2
 Sums = tuple[Lanes, ...]

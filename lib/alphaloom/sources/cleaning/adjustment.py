@@ -9,9 +9,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from alphaloom.errors import InputError
 from alphaloom.params import DataParams
-from alphaloom.runtime.compiled import Flags, Floats
-from alphaloom.runtime.errors import InputError
 from alphaloom.sources.cleaning.events import (
     NO_EVENTS,
     Events,
@@ -25,6 +24,7 @@ from alphaloom.sources.cleaning.findings import Findings
 from alphaloom.sources.cleaning.series import neighbours
 from alphaloom.sources.columns import PRICES
 from alphaloom.sources.rows import rows_of, starts_stock, stock_codes
+from alphaloom.types import Flags, Floats
 
 SPLIT_STEP = 0.2  # a step this large is a split or a bonus issue, and no dividend
 _LEAST_STEP = 1e-3

@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from alphaloom.compute.compiled import kernel
+from alphaloom.errors import InputError
 from alphaloom.market.a_shares import widest_limits
-from alphaloom.runtime.compiled import Flags, Floats, Integers, kernel
-from alphaloom.runtime.errors import InputError
 from alphaloom.sources.cleaning.findings import Findings
 from alphaloom.sources.cleaning.series import first_bars
 from alphaloom.sources.cleaning.volume import TradedValue
 from alphaloom.sources.rows import count_stocks, day_numbers, example, few_stocks, stock_codes
+from alphaloom.types import Flags, Floats, Integers
 
 _REMEDY = (
     "Give raw prices with an adj_factor, adj_close or pre_close column, or with dividend and split columns, or prices "

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from alphaloom.runtime.compiled import Flags, Floats, Integers
 from alphaloom.sources.rows import calendar_positions, day_numbers, starts_stock, stock_codes
+from alphaloom.types import Flags, Floats, Integers
 
 _HALF_A_CENT, _ROUNDING = np.float32(0.0051), np.float32(0.003)
 _BEYOND_ANY_DAY = 0.25

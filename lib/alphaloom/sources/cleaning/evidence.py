@@ -7,11 +7,11 @@ over the second, from how far the open is from either.
 import numpy as np
 import pandas as pd
 
-from alphaloom.runtime.compiled import Flags, Floats
-from alphaloom.runtime.errors import InputError
+from alphaloom.errors import InputError
 from alphaloom.sources.cleaning.events import Events
 from alphaloom.sources.cleaning.series import days_since_last_bar, log_moves
 from alphaloom.sources.rows import count_stocks, example, few_stocks, stock_codes
+from alphaloom.types import Flags, Floats
 
 _MOST_ODDS = 6.0  # of one event or one stock, since either may be a vendor's error
 _SURE = 4.0

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from alphaloom.errors import InputError, did_you_mean
 from alphaloom.market.symbols import match_symbols
-from alphaloom.runtime.compiled import Flags, Floats, Integers
-from alphaloom.runtime.errors import InputError, did_you_mean
 from alphaloom.sources.columns import PRICES
 from alphaloom.sources.rows import day_numbers, example, stock_codes
+from alphaloom.types import Flags, Floats, Integers
 
 KEEP, REPAIR, SET_ASIDE = ACTIONS = ("keep", "repair", "set_aside")
 _EXAMPLES = 3

@@ -7,7 +7,6 @@ not at all. News brings a wide bar and a surge in volume.
 import numpy as np
 import pandas as pd
 
-from alphaloom.runtime.compiled import Floats, Integers
 from alphaloom.sources.cleaning.series import (
     HISTORY,
     days_since_last_bar,
@@ -15,6 +14,7 @@ from alphaloom.sources.cleaning.series import (
     medians,
     neighbours,
 )
+from alphaloom.types import Floats, Integers
 
 UNITS = np.log([100, 1000])
 _RATIOS = np.log([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 100, 200, 1000])

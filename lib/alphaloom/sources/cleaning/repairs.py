@@ -6,7 +6,6 @@ import pandas as pd
 from alphaloom.market.a_shares import FREE_DAYS, widest_limits
 from alphaloom.market.symbols import under_chinese_rules
 from alphaloom.params import DataParams
-from alphaloom.runtime.compiled import Flags, Floats, Integers
 from alphaloom.sources.cleaning.findings import REPAIR, Findings
 from alphaloom.sources.cleaning.jumps import UNITS, Jumps, volume_surges
 from alphaloom.sources.cleaning.series import (
@@ -21,6 +20,7 @@ from alphaloom.sources.cleaning.series import (
 )
 from alphaloom.sources.columns import PRICES
 from alphaloom.sources.rows import rows_of, stock_codes
+from alphaloom.types import Flags, Floats, Integers
 
 _LEAST_SPIKE, _SPIKE_WITHOUT_HISTORY, _SPIKE_IN_USUAL_MOVES = np.log(1.3), np.log(2.5), 12
 _WIDE_BAR, _NEVER_REAL, _TWO_UNITS = np.log([5, 8, 50])

@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from alphaloom.runtime.compiled import Flags, Floats, Integers
-from alphaloom.runtime.errors import InputError
+from alphaloom.errors import InputError
 from alphaloom.sources.cleaning.findings import KINDS, SET_ASIDE, Findings
 from alphaloom.sources.columns import PRICES
 from alphaloom.sources.rows import (
@@ -15,6 +14,7 @@ from alphaloom.sources.rows import (
     repeats_a_row,
     stock_codes,
 )
+from alphaloom.types import Flags, Floats, Integers
 
 PRICE_SLACK = 1e-4
 _FEW_ROWS, _FEW_SHARE = 5, 0.02

@@ -7,8 +7,9 @@ its last bar: 0.69 on the day of a 2-for-1 split. `announced` is the step that a
 import numpy as np
 import pandas as pd
 
-from alphaloom.runtime.compiled import Flags, Floats, Integers, kernel
+from alphaloom.compute.compiled import kernel
 from alphaloom.sources.rows import starts_stock, stock_codes
+from alphaloom.types import Flags, Floats, Integers
 
 HISTORY = 20  # bars that say what is usual for a stock
 

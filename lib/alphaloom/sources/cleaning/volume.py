@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from alphaloom.runtime.compiled import Flags, Floats, Integers
 from alphaloom.sources.cleaning.adjustment import SPLIT_STEP, Adjustment
 from alphaloom.sources.cleaning.findings import Findings
 from alphaloom.sources.cleaning.series import compounded, first_bars, medians, neighbours
 from alphaloom.sources.columns import PRICES
 from alphaloom.sources.rows import few_stocks, range_excess, stock_codes
+from alphaloom.types import Flags, Floats, Integers
 
 VWAP_SLACK = 0.01  # amounts are rounded, and can include after-hours trades
 _CLOSE_SLACK = 0.001

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from alphaloom.runtime import results
-from alphaloom.runtime.errors import InputError
-from alphaloom.runtime.files import write_csv
-from alphaloom.runtime.result_kinds import RANKED_LIST, STUDY
-from alphaloom.runtime.results import RECORD, FileResult, FolderResult
+from alphaloom.errors import InputError
+from alphaloom.storage import results
+from alphaloom.storage.files import write_csv
+from alphaloom.storage.result_kinds import RANKED_LIST, STUDY
+from alphaloom.storage.results import RECORD, FileResult, FolderResult
 
 NOTE = FileResult("note")
 PAIR = FolderResult("pair", ("a.txt", "b.txt", "model/c.txt"), lambda path: False)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from alphaloom.runtime.errors import InputError
-from alphaloom.runtime.sharing import WORKER_NUMBER, openmp_threads
+from alphaloom.compute.sharing import WORKER_NUMBER, openmp_threads
+from alphaloom.errors import InputError
 
 
 def torch_device(name: str) -> torch.device:

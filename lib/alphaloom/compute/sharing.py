@@ -2,7 +2,7 @@
 
 import sys
 
-from alphaloom.runtime.threads import thread_count
+from alphaloom.compute.threads import thread_count
 
 WORKER_NUMBER = "ALPHALOOM_WORKER"  # the environment variable from which a local worker knows its GPU
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from alphaloom.runtime.errors import InputError, first_line
+from alphaloom.errors import InputError, first_line, is_out_of_memory
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,7 +22,7 @@ _RUNS_IN_A_SPREADSHEET = re.compile(r"[=+@\t\r]|-(?![\d.]+$)")
 def replacing(target: Path) -> Iterator[Path]:
     """Yield a path to write a file or folder to; it becomes `target` only if the block succeeds.
 
-    It replaces whatever is there, so a place that the user chose goes through `runtime.results`.
+    It replaces whatever is there, so a place that the user chose goes through `storage.results`.
     """
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as scratch:
@@ -83,7 +83,7 @@ def require_distinct(output: Path | None, *inputs: Path | None) -> None:
 
 @contextmanager
 def reading(path: Path, what: str) -> Iterator[None]:
-    """Turn whatever a missing or damaged stored file raises into an error that names it."""
+    """Turn whatever a missing or damaged stored file raises into an error that names it. A bug keeps its traceback."""
     if not path.exists():
         raise InputError(f"{path} does not exist: expected {what}")
     try:
@@ -92,10 +92,21 @@ def reading(path: Path, what: str) -> Iterator[None]:
         raise
     except KeyError as error:
         raise InputError(f"{path} is damaged or is not {what}: it lacks {error}") from error
-    except (FileNotFoundError, PermissionError, MemoryError):
+    except (FileNotFoundError, PermissionError):
         raise
     except Exception as error:  # JSON, NumPy, Arrow and safetensors each raise their own kinds
+        if _is_bug(error) or is_out_of_memory(error):
+            raise
         raise InputError(f"{path} is damaged or is not {what}: {first_line(error)}") from error
+
+
+def _is_bug(error: Exception) -> bool:
+    """Whether no content of a file could have caused the error."""
+    if isinstance(error, AttributeError):  # a file can only put one kind of JSON value in another's place
+        return not (error.name and isinstance(error.obj, dict | list | str | int | float | None))
+    if isinstance(error, TypeError):
+        return "positional argument" in str(error) and "takes" in str(error)
+    return isinstance(error, NameError | ImportError | AssertionError | ZeroDivisionError)
 
 
 def read_json(path: Path, what: str, format_version: int | None = None) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet
 
-from alphaloom.runtime.results import FileResult, FolderResult
+from alphaloom.storage.results import FileResult, FolderResult
 
 SCORE_FORMAT = "%#.8g"
 _MOST_RANKED = 100_000

@@ -10,12 +10,8 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 from numba.extending import register_jitable
-from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Floats = NDArray[Any]  # float32 cells and float64 sums mix freely
-Flags = NDArray[np.bool_]
-Integers = NDArray[np.integer[Any]]
 ZERO: Any = np.float32(0)  # choosing between float32 values before widening them vectorises better
 
 

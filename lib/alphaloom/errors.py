@@ -1,4 +1,4 @@
-"""The errors that are meant for users."""
+"""The errors and warnings that are meant for users."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -10,6 +10,10 @@ class InputError(ValueError):
 
 class NothingLearnt(InputError):
     """A fit that found nothing worth a weight."""
+
+
+class AlphaloomWarning(UserWarning):
+    """A result that was given as asked, but that could mislead."""
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -5,14 +5,14 @@ import sys
 import pytest
 
 KERNELS = """
-from alphaloom.runtime.compiled import kernel
+from alphaloom.compute.compiled import kernel
 from desk.parts import step
 
 @kernel
 def after(x):
     return step(x)
 """
-PARTS = "from alphaloom.runtime.compiled import inlined\n\n@inlined\ndef step(x):\n    return x + {}\n"
+PARTS = "from alphaloom.compute.compiled import inlined\n\n@inlined\ndef step(x):\n    return x + {}\n"
 
 
 @pytest.fixture

@@ -16,9 +16,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from alphaloom.runtime.errors import InputError
-from alphaloom.runtime.files import read_json, replacing, write_text, writing
-from alphaloom.runtime.hashing import file_hash
+from alphaloom.errors import InputError
+from alphaloom.storage.files import read_json, replacing, write_text, writing
+from alphaloom.storage.hashing import file_hash
 
 RECORD = ".alphaloom-results.json"
 _OPEN_FILES = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))

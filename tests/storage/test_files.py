@@ -1,9 +1,12 @@
 import errno
+import importlib
+import json
 
 import pandas as pd
 import pytest
 
-from alphaloom.runtime.files import replacing, write_csv, write_text
+from alphaloom.errors import InputError
+from alphaloom.storage.files import reading, replacing, write_csv, write_text
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
@@ -24,3 +27,20 @@ def test_a_full_disk_names_the_file_and_keeps_the_old_one(tmp_path):
     with pytest.raises(OSError, match="cannot be written: No space left.*pool.json"), replacing(tmp_path / "pool.json"):
         raise OSError(errno.ENOSPC, "No space left on device")
     assert (tmp_path / "pool.json").read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    ("read", "error"),
+    [
+        (lambda: json.loads("{"), InputError),
+        (lambda: json.loads("{}")["weights"], InputError),
+        (lambda: json.loads("[]").items(), InputError),
+        (lambda: list(json.loads("5")), InputError),
+        (lambda: json.lodas("{}"), AttributeError),
+        (lambda: json.loads("{}", "more"), TypeError),
+        (lambda: importlib.import_module("alphaloom.absent"), ImportError),
+    ],
+)
+def test_bad_content_is_called_damage_and_a_bug_is_not(tmp_path, read, error):
+    with pytest.raises(error), reading(tmp_path, "a pool"):
+        read()

@@ -1,0 +1,1 @@
+"""Where numbers are computed: compiled kernels, threads and devices."""
