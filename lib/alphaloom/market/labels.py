@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from alphaloom.errors import InputError
 from alphaloom.market.cross_section import rank
 from alphaloom.market.delisting import DELISTING_RETURN
 from alphaloom.market.limits import UP, at_limit
 from alphaloom.market.panel import Panel
 from alphaloom.params import LabelParams
 from alphaloom.params.methods import Labels
-from alphaloom.runtime.compiled import Flags, Floats, Integers
-from alphaloom.runtime.errors import InputError
+from alphaloom.types import Flags, Floats, Integers
 
 
 def forward_returns(panel: Panel, label: LabelParams, days: slice | None = None) -> Floats:
@@ -27,7 +27,7 @@ def forward_returns(panel: Panel, label: LabelParams, days: slice | None = None)
     if matured > 0:
         entry_days = slice(start + label.lag, stop - label.horizon)
         entry = close[entry_days]
-        exit_ = np.take_along_axis(close, panel.last_traded[stop - matured : stop].clip(0), axis=0)
+        exit_ = panel.carried(close, slice(stop - matured, stop))
         if DELISTING_RETURN in panel.quotes:
             _exit_at_delistings(exit_, panel, entry_days, label.horizon)
         labelled = panel.universe[start : start + matured]

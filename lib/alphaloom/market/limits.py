@@ -3,14 +3,12 @@
 Limits that come with the data overrule China's table. Each bar is judged from itself and the bars before it.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from alphaloom.market import a_shares
 from alphaloom.market.panel import Panel
 from alphaloom.market.symbols import board, under_chinese_rules
-from alphaloom.runtime.compiled import Flags, Floats, Integers
+from alphaloom.types import Flags, Floats, Integers
 
 UP, DOWN = 1, -1
 _COLUMNS = {UP: "limit_up", DOWN: "limit_down"}
@@ -23,13 +21,6 @@ _ROUNDING = 1e-6
 _A_CENT = 0.0101
 
 
-class _Moves(NamedTuple):
-    """Days x stocks: the adjusted return from the previous traded close, and the day of that close."""
-
-    returns: Floats
-    previous_day: Integers
-
-
 def at_limit(panel: Panel, days: slice, side: int, price: str = "close") -> Flags:
     """Days x stocks: whether that price of the bar is at its upper (`UP`) or lower (`DOWN`) limit."""
     rows = np.arange(*days.indices(len(panel.dates)))
@@ -37,16 +28,14 @@ def at_limit(panel: Panel, days: slice, side: int, price: str = "close") -> Flag
     is_given = _COLUMNS[side] in panel.quotes
     if "close" not in panel.quotes or not (is_given or chinese.any()):
         return np.zeros((len(rows), len(panel.symbols)), bool)
-    previous_day = np.where(rows[:, None] > 0, panel.last_traded[rows - 1], np.int32(-1))
-    previous = np.take_along_axis(panel.fields["close"], previous_day.clip(0), axis=0)
-    moves = _Moves(np.where(previous_day >= 0, panel.fields[price][days] / previous - 1, np.nan), previous_day)
+    moves = panel.returns(days, price)
     locked = _by_chinas_table(panel, rows, side, price, moves, chinese)
     return _by_the_data(panel, days, side, price, moves, locked) if is_given else locked
 
 
-def _by_chinas_table(panel: Panel, rows: Integers, side: int, price: str, moves: _Moves, chinese: Flags) -> Flags:
-    row, stock = np.nonzero((side * moves.returns > _LEAST_LIMIT_MOVE) & chinese)
-    day, move = rows[row], moves.returns[row, stock].astype(np.float64)
+def _by_chinas_table(panel: Panel, rows: Integers, side: int, price: str, moves: Floats, chinese: Flags) -> Flags:
+    row, stock = np.nonzero((side * moves > _LEAST_LIMIT_MOVE) & chinese)
+    day, move = rows[row], moves[row, stock].astype(np.float64)
     boards = np.array([board(symbol) for symbol in panel.symbols])
     is_fund = np.isin(boards, a_shares.FUND_BOARDS)
     is_st = panel.quotes["is_st"][day, stock] > 0 if "is_st" in panel.quotes else np.zeros(len(day), bool)
@@ -55,7 +44,7 @@ def _by_chinas_table(panel: Panel, rows: Integers, side: int, price: str, moves:
     ticks_per_yuan = np.where(is_fund, 1000.0, 100.0)[stock]
     close = panel.quotes["close"][day, stock] * ticks_per_yuan
     ticks = close * panel.fields[price][day, stock] / panel.fields["close"][day, stock]
-    previous = panel.quotes["close"][moves.previous_day[row, stock], stock] * ticks_per_yuan
+    previous = panel.quotes["close"][panel.last_traded[day - 1, stock], stock] * ticks_per_yuan
     reference = np.round(ticks / (1 + move))  # on an ex-date, the ex-rights price
     slack = reference != np.round(previous)  # a factor gives the ex-rights price only to a tick
     limit = a_shares.limit_ticks(reference, side * percent, inward=(boards == "beijing")[stock])
@@ -68,12 +57,12 @@ def _by_chinas_table(panel: Panel, rows: Integers, side: int, price: str, moves:
     first = panel.traded.argmax(axis=0)
     is_new = (first > 0) & a_shares.starts_without_limit(panel.symbols, panel.dates[first])
     may_be_free = is_fund[stock] | is_new[stock] & (day < first[stock] + a_shares.FREE_DAYS)
-    locked = np.zeros(moves.returns.shape, bool)
+    locked = np.zeros(moves.shape, bool)
     locked[row, stock] = (beyond >= 0) & ~(may_be_free & is_past)
     return locked
 
 
-def _by_the_data(panel: Panel, days: slice, side: int, price: str, moves: _Moves, otherwise: Flags) -> Flags:
+def _by_the_data(panel: Panel, days: slice, side: int, price: str, moves: Floats, otherwise: Flags) -> Flags:
     """The limit columns hold prices, which may be on another basis than the bars, or flags."""
     column = panel.quotes[_COLUMNS[side]]
     limit, adjusted = column[days], panel.fields[price][days]
@@ -87,8 +76,8 @@ def _by_the_data(panel: Panel, days: slice, side: int, price: str, moves: _Moves
         # The two limits lie either side of the reference price, so they show their own basis and their width.
         middle = (limit + panel.quotes[_COLUMNS[-side]][days]) / 2
         with np.errstate(divide="ignore", invalid="ignore"):
-            by_return = side * (moves.returns - (limit / middle - 1)) >= -_RETURN_SLACK
-            same_basis = np.abs(quoted / (1 + moves.returns) - middle) <= _A_CENT
+            by_return = side * (moves - (limit / middle - 1)) >= -_RETURN_SLACK
+            same_basis = np.abs(quoted / (1 + moves) - middle) <= _A_CENT
         judged = np.where(same_basis, reached, by_return | right_at & panel.raw_prices)
         locked = np.where(np.isnan(middle), locked, judged)
 

@@ -9,11 +9,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from alphaloom.runtime.compiled import Flags, Floats, Integers
-from alphaloom.runtime.files import read_json, reading, write_json
+from alphaloom.storage.files import read_json, reading, write_json
+from alphaloom.types import Flags, Floats, Integers
 
 FORMAT_VERSION = 1
 FIELD_POWERS = {"open": 1, "high": 1, "low": 1, "close": 1, "vwap": 1, "volume": -1}
+_ARRAYS = ("fields", "quotes", "derived", "groups")
 
 Dates = NDArray[np.datetime64]
 
@@ -24,7 +25,8 @@ class Panel:
 
     `quotes` are what an exchange sees: the raw close and volume, and any limit prices, ST flag or delisting return.
     There a suspended stock has volume 0, and one with no row has none.
-    `derived` holds values computed from the fields ahead of time, by name. `sectors` are by symbol.
+    `derived` holds values computed from the fields ahead of time, by name.
+    `groups` holds each day's sector, and any industry and subindustry, as a place in `group_names` or -1.
     `rules` is `data.market`: whose trading rules apply.
     """
 
@@ -36,12 +38,15 @@ class Panel:
     derived: Mapping[str, Floats] = field(default_factory=dict)
     raw_prices: bool = False
     synthetic: bool = False
-    sectors: Mapping[str, str] = field(default_factory=dict)
+    groups: Mapping[str, Integers] = field(default_factory=dict)
+    group_names: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     rules: str = "auto"
 
     def __post_init__(self) -> None:
-        for array in (self.member, *self.fields.values(), *self.quotes.values(), *self.derived.values()):
-            array.flags.writeable = False
+        self.member.flags.writeable = False
+        for kind in _ARRAYS:
+            for array in getattr(self, kind).values():
+                array.flags.writeable = False
 
     def __repr__(self) -> str:
         fields = ", ".join(self.fields)
@@ -62,10 +67,30 @@ class Panel:
         days = np.arange(len(self.dates), dtype=np.int32)[:, None]
         return np.maximum.accumulate(np.where(self.traded, days, np.int32(-1)), axis=0)
 
+    @cached_property
+    def sectors(self) -> dict[str, str]:
+        """Each symbol's sector on the last day, if it has one."""
+        if "sector" not in self.groups:
+            return {}
+        names, codes = self.group_names["sector"], self.groups["sector"][-1]
+        return {symbol: names[code] for symbol, code in zip(self.symbols, codes, strict=True) if code >= 0}
+
     @property
     def origin(self) -> str:
         """The label that every result from this panel carries."""
         return "synthetic" if self.synthetic else "user"
+
+    def carried(self, values: Floats, days: slice) -> Floats:
+        """A days x stocks array on those days, with each stock's last traded value where it didn't trade."""
+        return np.take_along_axis(values, self.last_traded[days].clip(0), axis=0)
+
+    def returns(self, days: slice, price: str = "close") -> Floats:
+        """The return from the previous traded close to that price of each bar; NaN without either."""
+        start, stop, _ = days.indices(len(self.dates))
+        previous = np.full((stop - start, len(self.symbols)), np.nan, np.float32)
+        earlier = self.carried(self.fields["close"], slice(max(0, start - 1), max(0, stop - 1)))
+        previous[len(previous) - len(earlier) :] = earlier
+        return self.fields[price][days] / previous - 1
 
     def days_between(self, first: Any, last: Any) -> slice:
         start = np.searchsorted(self.dates, np.datetime64(first, "D"))
@@ -81,47 +106,39 @@ class Panel:
         """The panel as it stood before day `stop`, with no trace of stocks that joined later."""
         stocks = np.flatnonzero(self.universe[:stop].any(axis=0))
 
-        def cut(arrays: Mapping[str, Floats]) -> dict[str, Floats]:
-            return {name: array[:stop].take(stocks, axis=1) for name, array in arrays.items()}
-
+        arrays: dict[str, Any] = {
+            kind: {name: array[:stop].take(stocks, axis=1) for name, array in getattr(self, kind).items()}
+            for kind in _ARRAYS
+        }
         symbols = tuple(self.symbols[stock] for stock in stocks)
-        return replace(
-            self,
-            dates=self.dates[:stop],
-            symbols=symbols,
-            sectors={symbol: self.sectors[symbol] for symbol in symbols if symbol in self.sectors},
-            member=self.member[:stop].take(stocks, axis=1),
-            fields=cut(self.fields),
-            quotes=cut(self.quotes),
-            derived=cut(self.derived),
-        )
+        member = self.member[:stop].take(stocks, axis=1)
+        return replace(self, dates=self.dates[:stop], symbols=symbols, member=member, **arrays)
 
     def save(self, folder: Path) -> None:
-        groups = {"fields": self.fields, "quotes": self.quotes, "derived": self.derived}
         description = {
             "format_version": FORMAT_VERSION,
             "synthetic": self.synthetic,
             "raw_prices": self.raw_prices,
             "rules": self.rules,
-            **{group: list(arrays) for group, arrays in groups.items()},
+            **{kind: list(getattr(self, kind)) for kind in _ARRAYS},
             "symbols": self.symbols,
-            "sectors": self.sectors,
+            "group_names": self.group_names,
             "dates": self.dates.astype(str),
         }
         write_json(folder / "panel.json", description)
         np.save(folder / "member.npy", self.member)
-        for group, arrays in groups.items():
-            for name, array in arrays.items():
-                np.save(folder / f"{group}.{name}.npy", array)
+        for kind in _ARRAYS:
+            for name, array in getattr(self, kind).items():
+                np.save(folder / f"{kind}.{name}.npy", array)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         what = "a panel written by `alphaloom features`"
         about = read_json(folder / "panel.json", what, FORMAT_VERSION)
         with reading(folder, what):
-            groups: dict[str, Any] = {
-                group: {name: map_array(folder / f"{group}.{name}.npy") for name in about[group]}
-                for group in ("fields", "quotes", "derived")
+            arrays: dict[str, Any] = {
+                kind: {name: map_array(folder / f"{kind}.{name}.npy") for name in about.get(kind, ())}
+                for kind in _ARRAYS
             }
             return cls(
                 dates=np.array(about["dates"], "datetime64[D]"),
@@ -130,8 +147,8 @@ class Panel:
                 raw_prices=about["raw_prices"],
                 synthetic=about["synthetic"],
                 rules=about.get("rules", "auto"),
-                sectors=about.get("sectors", {}),
-                **groups,
+                group_names={level: tuple(names) for level, names in about.get("group_names", {}).items()},
+                **arrays,
             )
 
 

@@ -13,7 +13,7 @@ _VANISHING_SHARE = 0.1
 def scrambled_from(panel: Panel, first: int, rng: np.random.Generator) -> Panel:
     """From day `first`, each day's price moves are dealt out afresh among the stocks, so nothing predicts a return.
 
-    Every other value gets noise, and some stocks vanish.
+    Every other value gets noise, the groups are shuffled, and some stocks vanish.
     """
     prices = {name: values.copy() for name, values in panel.fields.items() if FIELD_POWERS.get(name) == 1}
     real = np.full(len(panel.symbols), np.nan)  # each stock's last close
@@ -38,6 +38,9 @@ def scrambled_from(panel: Panel, first: int, rng: np.random.Generator) -> Panel:
     vanishing = rng.random(len(panel.symbols)) < _VANISHING_SHARE
     for values in fields.values():
         values[first:, vanishing] = np.nan
-    return replace(
-        panel, fields=fields, quotes={name: noisy(values) for name, values in panel.quotes.items()}, derived={}
-    )
+    quotes = {name: noisy(values) for name, values in panel.quotes.items()}
+    groups = {
+        level: np.vstack([codes[:first], rng.permutation(codes[first:], axis=1)])
+        for level, codes in panel.groups.items()
+    }
+    return replace(panel, fields=fields, quotes=quotes, groups=groups, derived={})

@@ -15,7 +15,7 @@ _EXCHANGES = {
 _SIX_DIGITS = re.compile(r"(?:([A-Z]{2,4})[.#:_]?)?(\d{6})(?:[._ ]?([A-Z]{2,4}))?(?: EQUITY)?")
 _BLOOMBERG_CHINA = "CH"  # names the country, and leaves the exchange to the digits
 # How the codes that aren't stocks start, on each exchange.
-_CHINESE_KINDS = {
+_CHINESE_KINDS: dict[str, dict[str, tuple[str, ...]]] = {
     "SH": {"index": ("000", "88", "93", "95", "99"), "fund": ("5",), "bond": ("01", "02", "1", "2")},
     "SZ": {"index": ("39", "97", "98"), "fund": ("15", "16", "18"), "bond": ("10", "11", "12", "13")},
     "BJ": {"index": ("899",), "bond": ("81",)},

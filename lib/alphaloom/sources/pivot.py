@@ -1,24 +1,27 @@
 """From screened long bars to the panel and its labels."""
 
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
 import pandas as pd
 
+from alphaloom.errors import InputError
 from alphaloom.market import Dataset, Panel
 from alphaloom.market.delisting import DELISTING_RETURN
 from alphaloom.market.levels import Anchors
 from alphaloom.market.panel import FIELD_POWERS, Dates
 from alphaloom.market.splits import resolve_split
 from alphaloom.market.symbols import match_symbols
+from alphaloom.market.weights import INDEX_WEIGHT, drifted
 from alphaloom.params import LabelParams, SplitParams
-from alphaloom.runtime.compiled import Flags, Floats, Integers
-from alphaloom.runtime.errors import InputError
 from alphaloom.sources.columns import FIELD_PREFIX, LIMITS
 from alphaloom.sources.market import Market
 from alphaloom.sources.rows import calendar_positions, day_numbers, starts_stock, stock_codes
+from alphaloom.types import Flags, Floats, Integers
 
 MAX_CELLS = 100_000_000
+GROUP_LEVELS = ("sector", "industry", "subindustry")
 
 
 def build_dataset(market: Market, split: SplitParams, label: LabelParams) -> Dataset:
@@ -43,8 +46,9 @@ def build_panel(market: Market) -> Panel:
     source[row, stock] = np.arange(len(bars))
 
     member = np.arange(len(dates))[:, None] >= row[starts_stock(stock)]
-    if market.members is not None:
-        member &= _membership(market.members, dates, symbols)
+    weights = market.reference.get("weights")
+    if market.members is not None or weights is not None:
+        member &= _membership(market.members, weights, dates, symbols)
     wanted: Flags = np.logical_or.reduce(member & (source >= 0))
     if not wanted.any():
         raise InputError(f"no stock is a member on a day that it traded; the bars run from {dates[0]} to {dates[-1]}")
@@ -65,7 +69,8 @@ def build_panel(market: Market) -> Panel:
     fields = {name: grid(name, power) for name, power in FIELD_POWERS.items() if name in bars}
     for name in bars.columns[bars.columns.str.startswith(FIELD_PREFIX)]:
         fields[name.removeprefix(FIELD_PREFIX)] = np.nan_to_num(grid(name), nan=np.nan, posinf=np.nan, neginf=np.nan)
-    return Panel(
+    groups, group_names = _groups(market.reference.get("sectors"), dates, symbols)
+    panel = Panel(
         dates=dates,
         symbols=tuple(symbols),
         fields=fields,
@@ -74,8 +79,13 @@ def build_panel(market: Market) -> Panel:
         raw_prices=market.raw_prices,
         synthetic=market.synthetic,
         rules=market.rules,
-        sectors=_sectors(market.reference["sectors"], symbols) if "sectors" in market.reference else {},
+        groups=groups,
+        group_names=group_names,
     )
+    if weights is None:
+        return panel
+    index_weights = drifted(*_snapshots(weights, dates, symbols), panel.carried(fields["close"], slice(None)))
+    return replace(panel, quotes=quotes | {INDEX_WEIGHT: index_weights})
 
 
 def _stocks_of(table: pd.DataFrame, symbols: list[str]) -> Integers:
@@ -83,14 +93,47 @@ def _stocks_of(table: pd.DataFrame, symbols: list[str]) -> Integers:
     return match_symbols(table["symbol"].cat.categories, symbols)[stock_codes(table)]
 
 
-def _sectors(table: pd.DataFrame, symbols: list[str]) -> dict[str, str]:
+def _matched(table: pd.DataFrame, symbols: list[str], key: str) -> Integers:
     stocks = _stocks_of(table, symbols)
     if (stocks < 0).all():
-        raise InputError(f"no stock of data.sectors has bars, where symbols are spelt like {symbols[0]}")
-    pairs = zip(stocks, table["sector"], strict=True)
-    return {
-        symbols[stock]: str(sector).strip().casefold() for stock, sector in pairs if stock >= 0 and pd.notna(sector)
-    }
+        raise InputError(f"no stock of data.{key} has bars, where symbols are spelt like {symbols[0]}")
+    return stocks
+
+
+def _groups(
+    table: pd.DataFrame | None, dates: Dates, symbols: list[str]
+) -> tuple[dict[str, Integers], dict[str, tuple[str, ...]]]:
+    """Each level's days x stocks codes, and its names. A row holds from its start until the stock's next."""
+    if table is None:
+        return {}, {}
+    table = table.sort_values("start", na_position="first", kind="stable") if "start" in table else table
+    stock = _matched(table, symbols, "sectors")
+    starts = table["start"].fillna(pd.Timestamp(dates[0])) if "start" in table else pd.Series(dates[0], table.index)
+    row = np.searchsorted(dates, starts.to_numpy().astype("datetime64[D]"))
+    placed = np.flatnonzero((stock >= 0) & (row < len(dates)))
+    source = np.full((len(dates), len(symbols)), -1, np.int32)  # -1 is the code of no group, appended below
+    np.maximum.at(source, (row[placed], stock[placed]), placed.astype(np.int32))
+    np.maximum.accumulate(source, axis=0, out=source)
+    groups: dict[str, Integers] = {}
+    names: dict[str, tuple[str, ...]] = {}
+    for level in table.columns.intersection(GROUP_LEVELS):
+        codes, found = pd.factorize(table[level].astype("string").str.strip().str.casefold(), sort=True)
+        groups[level] = np.append(codes, -1).astype(np.int32)[source]
+        names[level] = tuple(found)
+    return groups, names
+
+
+def _snapshots(table: pd.DataFrame, dates: Dates, symbols: list[str]) -> tuple[Floats, Integers]:
+    """An index's weights by stock, for each day on which new ones are first known, and those days."""
+    stock, day = _matched(table, symbols, "weights"), table["date"].to_numpy().astype("datetime64[D]")
+    given = np.unique(day)
+    rows = np.searchsorted(dates, given)
+    is_used = (rows < len(dates)) & (np.diff(rows, append=len(dates)) > 0)  # of several for one day, the last
+    if not is_used.any():
+        raise InputError(f"data.weights starts on {given[0]}, after the bars end on {dates[-1]}")
+    snapshots = np.zeros((len(given), len(symbols)))
+    snapshots[np.searchsorted(given, day[stock >= 0]), stock[stock >= 0]] = table["weight"].to_numpy()[stock >= 0]
+    return snapshots[is_used], rows[is_used]
 
 
 def _mark_suspensions(volume: Floats, rows: pd.DataFrame, dates: Dates, symbols: list[str]) -> None:
@@ -119,7 +162,16 @@ def _mark_delistings(volume: Floats, table: pd.DataFrame, dates: Dates, symbols:
     return returns
 
 
-def _membership(spans: pd.DataFrame, dates: Dates, symbols: list[str]) -> Flags:
+def _membership(spans: pd.DataFrame | None, weights: pd.DataFrame | None, dates: Dates, symbols: list[str]) -> Flags:
+    """A stock is a member within its spans, and while it has a weight."""
+    member = np.zeros((len(dates), len(symbols)), bool) if spans is None else _within_spans(spans, dates, symbols)
+    if weights is not None:
+        snapshots, rows = _snapshots(weights, dates, symbols)
+        member[rows[0] :] |= np.repeat(snapshots > 0, np.diff(rows, append=len(dates)), axis=0)
+    return member
+
+
+def _within_spans(spans: pd.DataFrame, dates: Dates, symbols: list[str]) -> Flags:
     stocks = _stocks_of(spans, symbols)
     starts = np.searchsorted(dates, spans["start"].to_numpy().astype("datetime64[D]"))
     stops = np.searchsorted(dates, spans["end"].to_numpy().astype("datetime64[D]"), side="right")  # NaT sorts last
