@@ -21,13 +21,14 @@ from alphaloom.sources.cleaning.events import (
 )
 from alphaloom.sources.cleaning.evidence import Evidence
 from alphaloom.sources.cleaning.findings import Findings
-from alphaloom.sources.cleaning.series import neighbours
+from alphaloom.sources.cleaning.series import first_bars, neighbours
 from alphaloom.sources.columns import PRICES
 from alphaloom.sources.rows import rows_of, starts_stock, stock_codes
 from alphaloom.types import Flags, Floats
 
 SPLIT_STEP = 0.2  # a step this large is a split or a bonus issue, and no dividend
 _LEAST_STEP = 1e-3
+_SLIGHT, _FAIR, _STRONG = 1.0, 2.5, 3.9  # log odds; one plain split outweighs any
 _LARGEST_YIELD = 0.9
 _MOST_EX_DATES = 0.3  # of the rows; a weekly payer has a fifth
 _COLUMNS = ("adj_close", "adj_factor", "pre_close", "split", "dividend", "raw_close")
@@ -126,7 +127,7 @@ class _Adjuster:
             return
         evidence = Evidence(self.bars, self.quoted)
         reading = evidence.likeliest({name: self._new(events) for name, events in readings.items()})
-        is_raw = self._weigh(column, readings[reading], evidence, self._looks_raw(column, readings[reading]))
+        is_raw = self._weigh(column, readings[reading], evidence)
         if is_raw and column == "adj_factor" and reading != "multiplier" and column in self.result.applied:
             self.result.notes.append(f"The steps of the prices show that data.factor is {reading}.")
 
@@ -152,7 +153,7 @@ class _Adjuster:
         events = Events(paid.rows, -np.log1p(-yields)).where(sound)
         if len(events.rows):
             evidence = Evidence(self.bars, self.quoted)
-            self._weigh("dividend", events, evidence, self._looks_raw("dividend", events))
+            self._weigh("dividend", events, evidence)
 
     def finish(self) -> Adjustment:
         result, prices = self.result, self.options.prices
@@ -189,7 +190,7 @@ class _Adjuster:
             readings |= {"multiplier": running, "divisor": running.reversed()}
         return readings if told == "auto" else {told: readings[told]}
 
-    def _weigh(self, column: str, events: Events, evidence: Evidence, usually: bool) -> bool:
+    def _weigh(self, column: str, events: Events, evidence: Evidence) -> bool:
         """Apply the events that no earlier column had, if the prices show them. Returns whether they do."""
         new = self._new(events)
         if column == "dividend" and "split" in self.result.applied and "adj_close" not in self.result.applied:
@@ -197,7 +198,7 @@ class _Adjuster:
         if 2 * len(new.rows) < len(events.rows):
             shown = True  # an earlier column has most of them, and the prices showed that one's
         elif self.options.prices == "auto":
-            shown = evidence.shows(new, column, usually)
+            shown = evidence.shows(new, column, self._prior(column, events))
         else:
             shown = self.options.prices == "raw"
         contrary = evidence.contradict(new, shown) & (self.options.prices == "auto")
@@ -219,16 +220,21 @@ class _Adjuster:
             known[known > SPLIT_STEP / 2] = 0
         return events.where(~(known > np.abs(events.sizes[:, None]) / 2).any(axis=1))
 
-    def _looks_raw(self, column: str, events: Events) -> bool:
-        """What to believe where the gaps can't tell. Traded prices are in cents, and adjusted ones seldom are."""
-        closes = self.bars["close"].to_numpy()[events.rows - 1]
+    def _prior(self, column: str, events: Events) -> float:
+        """The log odds of raw prices before the gaps are seen. Traded prices are in cents, and adjusted seldom are."""
         if column == "split":
-            return False  # the gaps tell unless they contradict each other, and then each split is judged alone
-        if _share_on_cents(closes) > 0.5:
-            return True
+            return -_SLIGHT  # the gaps tell unless they contradict each other, and then each split is judged alone
+        close = self.bars["close"].to_numpy()
+        rows = events.rows[np.abs(events.sizes) >= min(_LEAST_STEP, np.abs(events.sizes).max())]
+        rows = (rows - 2).clip(0)  # the last close less a dividend is in cents either way
+        before = close[rows]
+        if _share_on_cents(before) > 0.5:
+            return _STRONG
         if column == "dividend":
-            return False
-        return not _share_on_cents(closes / self.given[column][self.usable][events.rows - 1], 2e-4) > 0.9
+            return -_SLIGHT
+        ends_on_cents = _share_on_cents(close[np.roll(first_bars(self.bars), -1)]) > 0.9
+        restores_cents = _share_on_cents(before / self.given[column][self.usable][rows], 2e-4) > 0.9
+        return -_STRONG if ends_on_cents or restores_cents else _FAIR
 
     def _apply(self, column: str, events: Events) -> None:
         self._add("step", events)

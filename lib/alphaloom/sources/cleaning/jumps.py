@@ -19,11 +19,13 @@ from alphaloom.types import Floats, Integers
 UNITS = np.log([100, 1000])
 _RATIOS = np.log([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 100, 200, 1000])
 _LEAST_SLACK, _MOST_SLACK, _UNIT_SLACK = 0.025, 0.10, 0.15
-_ALWAYS_CALM, _NEVER_CALM, _CALM_IN_USUAL_RANGES = 0.08, 0.2, 4
+_ALWAYS_NARROW, _ALWAYS_CALM, _NEVER_CALM, _CALM_IN_USUAL_RANGES = 0.02, 0.08, 0.2, 4  # of a bar's log range
 _VOLUME_NOISE = (0.2, 0.6)  # the least and most that is believed, as the spread of a log volume
+_BUSY_DAYS, _BUSY_NOISE = 0.1, 0.7  # how often the spread is wider, and how wide
 _OTHER_BASIS = 0.25  # how often the volume is adjusted where the prices aren't, or the other way round
 _NO_REACTION = np.log(2)  # of the volume
 _LARGEST_QUIET_RISE, _LARGEST_QUIET_FALL = np.log([3, 6])  # no real gap goes further without one
+_LEAST_ANNOUNCED = 0.13  # past an A-share's usual limit
 _LEAST_HISTORY = 5
 _LONGEST_BREAK = 10  # weekdays; after more, a stock may reopen at any ratio
 _AROUND = np.arange(-HISTORY, 2)
@@ -63,6 +65,7 @@ class Jumps:
         self.earlier_bars = np.count_nonzero(~np.isnan(ranges[:, :-1]), axis=1)
         calm_range = np.fmax(_ALWAYS_CALM, _CALM_IN_USUAL_RANGES * medians(ranges[:, :-1])).clip(max=_NEVER_CALM)
         self._calm = ranges[:, -1] < calm_range
+        self._narrow = ranges[:, -1] < np.fmax(_ALWAYS_NARROW, 2 * medians(ranges[:, :-1]))
 
         others = neighbours(bars, np.where(first_bars(bars), np.nan, all_gaps), rows, _AROUND[_AROUND != 0])
         usual_gap = np.nan_to_num(medians(np.abs(others)), nan=0.01)
@@ -84,7 +87,7 @@ class Jumps:
         """Where a column gave a split of the gap's size, on that bar or beside it: it was left out, or made twice."""
         steps = -np.sign(self.gaps[:, None]) * np.abs(self._announced)
         slack = np.minimum(np.abs(steps) / 3, np.maximum(self._slack[:, None], np.abs(steps) / 8))
-        fits = np.abs(self.gaps[:, None] + steps) < slack
+        fits = (np.abs(self.gaps[:, None] + steps) < slack) & (np.abs(steps) > _LEAST_ANNOUNCED)
         return np.where(fits.any(axis=1), steps[np.arange(len(steps)), fits.argmax(axis=1)], np.nan)
 
     def unit_steps(self) -> Floats:
@@ -105,14 +108,14 @@ class Jumps:
         # A bar locked at one price is calm whatever happened, so there the volume must speak for the split.
         candidate &= ~self.flat | ((stepped > unchanged) & (self.earlier_bars >= _LEAST_HISTORY))
         as_split = stepped + _OTHER_BASIS * (unchanged + self._likelihood(-self._round))
-        prior = 3 * np.exp(1.2 * (np.abs(self._round) - np.log(2)))
+        prior = np.where(self._narrow, 3, 1.5) * np.exp(1.5 * (np.abs(self._round) - np.log(2)))
         is_news = (self._surges[:, 0] > _NO_REACTION) & (self._likelihood_of_news() > prior * as_split)
         return np.where(candidate & ~is_news, self._round, np.nan)
 
     def _likelihood(self, level: Floats | float) -> Floats:
         """Of the two bars' volumes, if the usual one has moved to this log `level`."""
-        distance = (self._surges - np.reshape(level, (-1, 1))) / self._noise
-        return np.nanprod(np.exp(-(distance**2) / 2) / (np.sqrt(2 * np.pi) * self._noise), axis=1)
+        distance = self._surges - np.reshape(level, (-1, 1))
+        return (1 - _BUSY_DAYS) * _normal(distance, self._noise) + _BUSY_DAYS * _normal(distance, _BUSY_NOISE)
 
     def _likelihood_of_news(self) -> Floats:
         """The volume is about ten times the usual one, and half of that surge lasts into the next bar."""
@@ -120,3 +123,8 @@ class Jumps:
         spread = 0.85
         student = 0.368 / (1 + ((self._surges - expected) / spread) ** 2 / 3) ** 2 / spread
         return np.nanprod(student, axis=1)
+
+
+def _normal(distances: Floats, spread: Floats | float) -> Floats:
+    """The joint density of each row's known distances."""
+    return np.nanprod(np.exp(-((distances / spread) ** 2) / 2) / (np.sqrt(2 * np.pi) * spread), axis=1)
