@@ -18,12 +18,12 @@ _WORD = re.compile(
     r"(?P<field>\$\w+)|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?[dD]?)|(?P<name>[A-Za-z_]\w*)|(?P<mark>[<>=!]=|\*\*|\S)",
     re.ASCII,
 )
-_COMPARISONS = {">": "Gt", ">=": "Ge", "<": "Lt", "<=": "Le", "==": "Eq", "!=": "Ne"}
+COMPARISONS = {">": "Gt", ">=": "Ge", "<": "Lt", "<=": "Le", "==": "Eq", "!=": "Ne"}
 # Each sign's operator and how tightly it binds.
-_INFIX = {
+INFIX = {
     sign: (name, tightness)
     for tightness, signs in enumerate(
-        [{"|": "Or"}, {"&": "And"}, _COMPARISONS, {"+": "Add", "-": "Sub"}, {"*": "Mul", "/": "Div"}]
+        [{"|": "Or"}, {"&": "And"}, COMPARISONS, {"+": "Add", "-": "Sub"}, {"*": "Mul", "/": "Div"}]
     )
     for sign, name in signs.items()
 }
@@ -70,12 +70,12 @@ class _Parser:
     def expression(self, tightness: int = 0) -> Formula:
         formula = self.term()
         compared = False
-        while self.next.text in _INFIX and _INFIX[self.next.text][1] >= tightness:
+        while self.next.text in INFIX and INFIX[self.next.text][1] >= tightness:
             sign = self.unread.pop()
-            if compared and sign.text in _COMPARISONS:
+            if compared and sign.text in COMPARISONS:
                 self.fail(sign, "comparisons can't be chained; join them with &")
-            name, own = _INFIX[sign.text]
-            compared = sign.text in _COMPARISONS
+            name, own = INFIX[sign.text]
+            compared = sign.text in COMPARISONS
             formula = self.checked(sign, Call(OPERATORS[name], (formula, self.expression(own + 1))))
         return formula
 
