@@ -175,7 +175,7 @@ class _Adjuster:
         values = self.given[column]
         told = self.options.factor if column == "adj_factor" or "adj_factor" not in self.given else "auto"
         is_running = holds_its_level(values, self.stock) if told == "auto" else not told.startswith("event")
-        readings = {}
+        readings: dict[str, Events] = {}
         if not is_running:
             single = self._traded(steps_of_ratios(values))
             readings |= {"event_multiplier": single.reversed(), "event_divisor": single}
@@ -218,7 +218,7 @@ class _Adjuster:
         known = np.abs(neighbours(self.bars, self.bars["announced"].to_numpy(), events.rows, np.arange(-1, 2)))
         if same_day_splits:
             known[known > SPLIT_STEP / 2] = 0
-        return events.where(~(known > np.abs(events.sizes[:, None]) / 2).any(axis=1))
+        return events.where(np.fmax.reduce(known, axis=1) <= np.abs(events.sizes) / 2)
 
     def _prior(self, column: str, events: Events) -> float:
         """The log odds of raw prices before the gaps are seen. Traded prices are in cents, and adjusted seldom are."""

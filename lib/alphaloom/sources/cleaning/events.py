@@ -58,7 +58,7 @@ def holds_its_level(ratios: Floats, stock: Integers) -> bool:
     """Whether a value other than 1 is usually repeated on the next row, as a running factor's is."""
     other = (ratios > 0) & (ratios != 1)
     repeats = other[1:] & other[:-1] & (stock[1:] == stock[:-1])
-    return bool(2 * np.count_nonzero(repeats) >= max(1, np.count_nonzero(other)))
+    return bool(other.any() and 2 * np.count_nonzero(repeats) >= np.count_nonzero(other))
 
 
 def steps_of_previous_close(table: pd.DataFrame, quoted: Floats) -> Events:
