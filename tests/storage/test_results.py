@@ -120,7 +120,7 @@ def test_a_ranked_list_is_told_from_a_users_table_of_its_shape(tmp_path, seed):
 
 
 def test_a_studys_tables_are_known_without_a_record(tmp_path):
-    published = Path(__file__).parents[2] / "metrics/studies/walk_forward"
+    published = Path(__file__).parents[2] / "docs/results/walk_forward"
     shutil.copytree(published, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns(RECORD))
     STUDY.claim(tmp_path)
     (tmp_path / "summary.md").write_text("What I make of it")
