@@ -1,7 +1,9 @@
+from pathlib import Path
+
 import pytest
 from ruamel.yaml import YAML
 
-from alphaloom.errors import InputError
+from alphaloom.errors import AlphaloomWarning, InputError
 from alphaloom.params import Params, load_params, with_overrides
 from alphaloom.params.loading import nested
 from alphaloom.params.schema import PRESET_KEYS
@@ -34,9 +36,35 @@ def test_a_written_value_beats_the_preset_even_if_it_is_the_default(tmp_path):
     for params in (load_params(path, ["preset=paper"]), with_overrides(load_params(path), {"preset": "paper"})):
         later = with_overrides(params, {"seed": 1})
         assert (later.label.lag, later.discover.grammar, later.discover.shaping) == (1, "paper", "none")
-    path.write_text("{preset: paper, label: {lag: 1}, discover: {grammar: scale_free, shaping: gain}}")
+    path.write_text("{preset: paper, label: {lag: 2}, discover: {grammar: scale_free, shaping: gain}}")
     with pytest.raises(InputError, match="no effect.*label.lag to null"):
         load_params(path)
+
+
+FIRST_RELEASE = Path(__file__).parents[1] / "fixtures/format_1/params.yaml"
+
+
+def preset_values(params):
+    later = with_overrides(params, {"seed": 1})
+    return later.discover.grammar, later.discover.shaping, later.label.lag
+
+
+def test_a_preset_from_outside_applies_in_full_to_a_file_of_defaults():
+    assert preset_values(load_params(FIRST_RELEASE)) == ("scale_free", "gain", 1)
+    assert preset_values(load_params(FIRST_RELEASE, ["preset=paper"])) == ("paper", "none", 0)
+    assert preset_values(with_overrides(load_params(FIRST_RELEASE), {"preset": "paper"})) == ("paper", "none", 0)
+    assert preset_values(load_params(FIRST_RELEASE, ["preset=paper", "label.lag=1"])) == ("paper", "none", 1)
+
+
+def test_a_preset_within_a_file_of_defaults_leaves_the_lag_and_says_so(tmp_path):
+    path = tmp_path / "params.yaml"
+    path.write_text(FIRST_RELEASE.read_text().replace("preset: default", "preset: paper"))
+    with pytest.warns(AlphaloomWarning, match="label.lag stays 1"):
+        params = load_params(path)
+    assert preset_values(params) == ("paper", "none", 1)
+    assert preset_values(with_overrides(params, {"label.lag": 3})) == ("paper", "none", 3)
+    assert preset_values(with_overrides(params, {"preset": "paper"})) == ("paper", "none", 0)
+    assert preset_values(load_params(path, ["preset=paper"])) == ("paper", "none", 0)
 
 
 def _doubling(step):

@@ -1,5 +1,6 @@
 """From YAML and `--set key=value` to checked params, or to one line that names the fault."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from operator import attrgetter
@@ -8,12 +9,17 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from alphaloom.errors import InputError, did_you_mean
+from alphaloom.errors import AlphaloomWarning, InputError, did_you_mean
 from alphaloom.params.schema import PRESET_KEYS, PRESETS, Params
 from alphaloom.params.space import Range, search_space
 from alphaloom.params.yaml_text import parse_yaml
 
 Schema = TypeVar("Schema", bound=BaseModel)
+_LAG = "label.lag"
+
+
+class _PresetBesideDefaults(Params):
+    """Params whose file names a preset, and also writes each of the preset's keys at its default."""
 
 
 def load_params(path: Path | None, settings: Sequence[str] = (), more: Mapping[str, Any] | None = None) -> Params:
@@ -26,6 +32,13 @@ def load_params(path: Path | None, settings: Sequence[str] = (), more: Mapping[s
     params = build_params({**parse_settings(settings), **(more or {})}, content)
     require_preset_effect(params)
     _check_search_space(params)
+    if isinstance(params, _PresetBesideDefaults):
+        warnings.warn(
+            f"preset: {params.preset} gives its grammar and reward, but {_LAG} stays {params.label.lag}, as {path} "
+            "writes it: set that to null for the preset's own",
+            AlphaloomWarning,
+            stacklevel=2,
+        )
     return params
 
 
@@ -40,11 +53,22 @@ def parse_settings(settings: Sequence[str]) -> dict[str, Any]:
 
 
 def build_params(overrides: Mapping[str, Any], content: Mapping[str, Any] | None = None) -> Params:
-    """Params from a nested mapping and dotted overrides. The preset fills those of its keys that are absent or null."""
+    """Params from a nested mapping and dotted overrides. The preset fills those of its keys that are absent or null.
+
+    A mapping that writes all those keys at their defaults would leave a preset no effect, so they give way to it. The
+    lag alone, which says when a trade is possible, gives way only to a preset among the overrides.
+    """
+    schema = Params
+    if content and _writes_the_defaults(content):
+        if "preset" in overrides:
+            content = nested(dict.fromkeys(PRESET_KEYS), content)
+        elif content.get("preset", "default") != "default":
+            content = nested({key: None for key in PRESET_KEYS if key != _LAG}, content)
+            schema = _PresetBesideDefaults if overrides.keys().isdisjoint(PRESET_KEYS) else Params
     tree = nested(overrides, content)
     unwritten = [key for key in PRESET_KEYS if _is_unwritten(tree, key)]
     preset = PRESETS.get(str(tree.get("preset")), PRESETS["default"])
-    params = checked(Params, nested({key: preset[key] for key in unwritten}, tree))
+    params = checked(schema, nested({key: preset[key] for key in unwritten}, tree))
     for key in unwritten:  # they stay open to a later preset
         section, name = key.split(".")
         getattr(params, section).model_fields_set.discard(name)
@@ -53,7 +77,10 @@ def build_params(overrides: Mapping[str, Any], content: Mapping[str, Any] | None
 
 def with_overrides(params: Params, overrides: Mapping[str, Any]) -> Params:
     """A copy of the params with these dotted keys changed."""
-    return build_params(overrides, params.model_dump(exclude_unset=True))
+    written = params.model_dump(exclude_unset=True)
+    if isinstance(params, _PresetBesideDefaults):
+        written = nested(PRESETS["default"], written)
+    return build_params(overrides, written)
 
 
 def require_preset_effect(params: Params) -> None:
@@ -64,6 +91,11 @@ def require_preset_effect(params: Params) -> None:
             f"preset: {params.preset} would have no effect, since a written value beats it: "
             f"set {', '.join(preset)} to null in params.yaml"
         )
+
+
+def _writes_the_defaults(content: Mapping[str, Any]) -> bool:
+    written = dotted(content)
+    return all(written.get(key) == value for key, value in PRESETS["default"].items())
 
 
 def _is_unwritten(tree: Mapping[str, Any], key: str) -> bool:
