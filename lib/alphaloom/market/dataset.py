@@ -21,7 +21,10 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`labels` is days x stocks, and none of them reaches past the end of its own window."""
+    """A panel with its split and labels.
+
+    `labels` is days x stocks, and none of them reaches past the end of its own window.
+    """
 
     panel: Panel
     split: Split
@@ -31,6 +34,7 @@ class Dataset:
 
     @classmethod
     def labelled(cls, panel: Panel, split: Split, label: LabelParams, anchors: Anchors | None) -> Self:
+        """The dataset of a panel, with each window's labels made from its own bars."""
         labels = np.full(panel.member.shape, np.nan, np.float32)
         for window in split.windows.values():
             days = panel.days_between(*window)
@@ -39,10 +43,11 @@ class Dataset:
         return cls(panel, split, label, labels, anchors)
 
     def __str__(self) -> str:
-        stocks = f"{len(self.panel.symbols):,} {'synthetic ' * self.panel.synthetic}stocks"
+        stocks = f"{len(self.panel.symbols):,} {'synthetic stocks' if self.panel.synthetic else 'stocks'}"
         return f"{stocks}: {self.split}; {self.label.horizon}-day label from close t+{self.label.lag}."
 
     def days(self, window: str) -> slice:
+        """The rows of `train`, `valid` or `test`."""
         return self.panel.days_between(*self.split.windows[window])
 
     def labelled_days(self, window: str, lookback: int = 0) -> slice:
@@ -64,15 +69,17 @@ class Dataset:
         return self.labelled(self.panel, whole, self.label, self.anchors)
 
     def content_hash(self) -> str:
+        """A hash of all that a fit could read."""
         panel = self.panel
         arrays = [panel.dates.view(np.int64), panel.member, *panel.fields.values(), *panel.quotes.values()]
+        arrays += panel.groups.values()
         return content_hash(
             str(self),
             panel.symbols,
             [*panel.fields, *panel.quotes],
             panel.raw_prices,
             panel.rules,
-            panel.sectors,
+            panel.group_names,
             self.anchors and asdict(self.anchors),
             *arrays,
         )
@@ -95,5 +102,6 @@ class Dataset:
         about = read_json(folder / "dataset.json", what, FORMAT_VERSION)
         with reading(folder, what):
             windows = {name: (date.fromisoformat(a), date.fromisoformat(b)) for name, (a, b) in about["split"].items()}
-            label, anchors = LabelParams(**about["label"]), Anchors.from_json(about["anchors"])
+            label = LabelParams(**about["label"])
+            anchors = Anchors.from_json(about["anchors"])
             return cls(Panel.load(folder), Split(windows), label, map_array(folder / "labels.npy"), anchors)

@@ -49,7 +49,8 @@ def resolve_split(asked: SplitParams, panel: Panel, label: LabelParams) -> Split
         if start >= stop:
             raise InputError(f"split.{name} asks for {given[name][0]} to {given[name][1]}, but {available}")
         days |= _share(waiting, free_from, start) | {name: (start, stop)}
-        waiting, free_from = [], stop
+        waiting = []
+        free_from = stop
     days |= _share(waiting, free_from, end_day)
 
     needed = label.lag + label.horizon + MIN_LABELLED_DAYS

@@ -31,7 +31,10 @@ _LATEX = {
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A column `x_margin` or `x_std` is shown within `x`'s cells. The CSV keeps plain numbers."""
+    """A titled table of results.
+
+    A column `x_margin` or `x_std` is shown within `x`'s cells. The CSV keeps plain numbers.
+    """
 
     name: str
     title: str
@@ -68,12 +71,11 @@ class Table:
         return f"### {_markdown(self.title)}\n\n{head}{body}\n{_markdown(self.caption)}".rstrip() + "\n"
 
     def latex(self) -> str:
-        """Needs the booktabs package."""
-        head, *body = (" & ".join(map(_latex, row)) + r" \\" for row in [self.header, *self.rows])
+        """The table as LaTeX, which needs the booktabs package."""
+        cells = pd.DataFrame(self.rows, columns=list(map(_latex, self.header))).style.format(_latex).hide()
         aligns = "".join("r" if numeric else "l" for numeric in self.numeric)
-        opening = [r"\begin{table}", r"\centering", rf"\caption{{{_latex(f'{self.title}. {self.caption}'.strip())}}}"]
-        tabular = [rf"\begin{{tabular}}{{{aligns}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
-        return "\n".join([*opening, *tabular, r"\end{tabular}", r"\end{table}", ""])
+        caption = _latex(f"{self.title}. {self.caption}")
+        return cells.to_latex(column_format=aligns, position_float="centering", hrules=True, caption=caption)
 
     def save(self, folder: Path) -> None:
         write_csv(folder / f"{self.name}.csv", self.frame)
