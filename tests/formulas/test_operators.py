@@ -36,6 +36,8 @@ def test_matches_its_twin_with_missing_values_and_extreme_scales(operator, seed,
 @pytest.mark.parametrize("name", [operator.name for operator in BUILT_IN if operator.takes_days])
 def test_a_long_window_starts_when_it_is_full(name):
     operands = messy_operands(3, missing=0, shape=(130, 2))
+    if name == "TradeWhen":
+        operands[2] = -1  # it never exits
     expected = twin(name, operands[: OPERATORS[name].arity], 100)
     assert np.isnan(expected[:99]).all() and np.isfinite(expected[100:]).all()
     check_twin(OPERATORS[name], TWINS[name], operands, 100)

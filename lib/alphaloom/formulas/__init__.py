@@ -1,12 +1,13 @@
 """Formulaic alphas: their trees, text, tokens, values and search grammar."""
 
 from alphaloom.formulas.custom import operators_fingerprint, pack_operators, register_operator, unpack_operators
-from alphaloom.formulas.engine import Engine, evaluate, require_fields
+from alphaloom.formulas.engine import Engine, evaluate
 from alphaloom.formulas.grammar import Grammar
+from alphaloom.formulas.needs import lacking, require_fields
 from alphaloom.formulas.operators import OPERATORS, Operator
 from alphaloom.formulas.parser import parse
 from alphaloom.formulas.tokens import from_tokens, to_tokens
-from alphaloom.formulas.tree import Call, Constant, Field, Formula
+from alphaloom.formulas.tree import Call, Constant, Field, Formula, Group
 
 __all__ = [
     "OPERATORS",
@@ -16,9 +17,11 @@ __all__ = [
     "Field",
     "Formula",
     "Grammar",
+    "Group",
     "Operator",
     "evaluate",
     "from_tokens",
+    "lacking",
     "operators_fingerprint",
     "pack_operators",
     "parse",

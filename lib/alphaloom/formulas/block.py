@@ -7,7 +7,7 @@ import numpy as np
 
 from alphaloom.formulas.gaps import Gaps
 from alphaloom.formulas.program import Program
-from alphaloom.formulas.tree import Call, Constant, Field, Formula
+from alphaloom.formulas.tree import Call, Constant, Field, Formula, Group
 from alphaloom.market.panel import Panel
 from alphaloom.types import Floats, Integers
 
@@ -27,7 +27,7 @@ class Block:
         self.skipped = skipped
         self._universe = self._gather(panel.universe, False)
         self._gaps = Gaps(self._gather(panel.traded, False), self._day_count)
-        self._fields: dict[str, Floats] = {}
+        self._fields: dict[Field, Floats] = {}
 
     def run(self, program: Program, targets: Floats | None, price_scale: float) -> Iterator[tuple[int, Floats]]:
         """As `Slab.run`, for this block's stocks."""
@@ -38,7 +38,7 @@ class Block:
                 node, operands, buffer, is_operand, results = step
                 to_yield = results
                 if isinstance(node, Field):
-                    out = self._field(node.name)
+                    out = self._field(node)
                     out = out if price_scale == 1 else out * np.float32(price_scale**node.power)
                 elif targets is not None and not is_operand:
                     out = targets[results[0]]
@@ -68,6 +68,9 @@ class Block:
                 if isinstance(operand, Constant):
                     operands.insert(position, np.full((1, out.shape[1]), operand.value, np.float32))
         operator.compute(operands, out, node.days, node.level)
+        if operator.fills_missing:  # it waits for its look-back too, or a longer file could give another value
+            close = self._field(Field("close"))
+            out[np.isnan(close[: len(close) - node.lookback][-len(out) :])] = np.nan
 
     def _apply_across_stocks(self, node: Call, operands: list[Floats], out: Floats) -> None:
         by_day = [
@@ -86,15 +89,21 @@ class Block:
         self._gaps.open(values, node.lookback, out)
         return out
 
-    def _field(self, name: str) -> Floats:
-        if name not in self._fields:
-            values = self._gather(self._panel.fields[name], np.nan)
+    def _field(self, field: Field) -> Floats:
+        if field not in self._fields:
+            values = self._read(field)
             if self._gaps.are_any:
                 closed_up = _buffers.get("field", *values.shape)
                 self._gaps.close(values, closed_up)
                 values = closed_up[self.skipped :].copy()
-            self._fields[name] = values
-        return self._fields[name]
+            self._fields[field] = values
+        return self._fields[field]
+
+    def _read(self, field: Field) -> Floats:
+        if isinstance(field, Group):
+            codes = self._gather(self._panel.groups[field.name], -1)
+            return np.where(codes < 0, np.float32(np.nan), codes.astype(np.float32))
+        return self._gather(self._panel.fields[field.name], np.nan)
 
     def _gather(self, source: np.ndarray, before_data: float) -> np.ndarray:
         """Calendar rows, from as far back as the earlier bars can lie."""

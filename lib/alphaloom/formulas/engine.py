@@ -8,17 +8,17 @@
 4. Results go into buffers that each thread reuses, and slabs are spread over the threads.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from alphaloom.formulas.block import Block
 from alphaloom.formulas.gaps import MAX_SKIPPED, count_gap_days
+from alphaloom.formulas.needs import require_fields
 from alphaloom.formulas.program import Program
 from alphaloom.formulas.tree import Formula
 from alphaloom.market.panel import Panel
 from alphaloom.runtime.compiled import Flags, Floats, Integers, kernel
-from alphaloom.runtime.errors import InputError
 from alphaloom.runtime.threads import parallel_map
 
 SLAB_DAYS = 256
@@ -29,18 +29,6 @@ NUDGE = 1.0001237
 def evaluate(formula: Formula, panel: Panel, days: slice | None = None, *, all_stocks: bool = False) -> Floats:
     """Days x stocks values for each day's members, or with `all_stocks` for the others too."""
     return Engine(panel, formula.lookback, days, all_stocks=all_stocks).values([formula])[0]
-
-
-def require_fields(formulas: Iterable[Formula], panel: Panel) -> None:
-    """Refuse a formula that reads a field which the panel lacks."""
-    for formula in formulas:
-        if missing := formula.fields - panel.fields.keys():
-            name = min(missing)
-            known = ", ".join(f"${field}" for field in panel.fields)
-            remedy = "Name other columns in data.fields."
-            if name == "vwap":
-                remedy = "A vwap needs a vwap column, or an amount on the prices' basis."
-            raise InputError(f"{formula} needs ${name}, which the data lacks. It has {known}. {remedy}")
 
 
 class Engine:

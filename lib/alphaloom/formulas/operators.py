@@ -13,7 +13,10 @@ from typing import Any, Literal
 import numpy as np
 
 from alphaloom.errors import InputError, did_you_mean, first_line
+from alphaloom.formulas.kernels import across_stocks as across
+from alphaloom.formulas.kernels import groups
 from alphaloom.formulas.kernels import window_extremes as extremes
+from alphaloom.formulas.kernels import window_recurrences as recurrences
 from alphaloom.formulas.kernels import window_scans as scans
 from alphaloom.formulas.kernels import window_sums as sums
 from alphaloom.formulas.kernels.elementwise import (
@@ -25,9 +28,23 @@ from alphaloom.formulas.kernels.elementwise import (
     SUBTRACT,
     arithmetic,
     choose,
+    is_missing,
     keeping_missing,
+    normal_quantile,
 )
-from alphaloom.formulas.powers import PowerRule, added, chosen, compared, doubled, erased, kept, subtracted, unitless
+from alphaloom.formulas.powers import (
+    PowerRule,
+    added,
+    chosen,
+    compared,
+    doubled,
+    erased,
+    first,
+    kept,
+    second,
+    subtracted,
+    unitless,
+)
 from alphaloom.market.cross_section import rank
 from alphaloom.types import Flags, Floats
 
@@ -56,8 +73,11 @@ class Operator:
     meaning: str
     commutes: bool = False
     takes_level: bool = False
+    takes_group: bool = False  # its last operand's equal values make the groups
+    extra_operands: int = 0  # how many a call may give beyond `arity`
     operand_names: str = "xyz"
     spreads_missing: bool = True  # any missing input makes the value missing
+    fills_missing: bool = False  # so it could give a value where the data has no bars yet
     grammars: tuple[str, ...] = GRAMMARS  # the searches that may write it
     needs_signed_operand: bool = False  # it is pointless on what can't be negative
     constant_on_equal_operands: bool = False
@@ -80,6 +100,8 @@ class Operator:
     def usage(self) -> str:
         """How it is called, such as `Corr(x,y,d)`."""
         arguments = list(self.operand_names[: self.arity])
+        if self.extra_operands:
+            arguments.append("...")
         if self.takes_days:
             arguments.append("d")
         if self.takes_level:
@@ -99,7 +121,7 @@ class Operator:
         """
         rows, stocks = out.shape
         history = self.lookback(days)
-        if len(operands) != self.arity or history < 0 or not 0 <= level <= 1:
+        if not 0 <= len(operands) - self.arity <= self.extra_operands or history < 0 or not 0 <= level <= 1:
             raise ValueError(f"{self.usage} can't take {len(operands)} operands, {days} days and a level of {level}")
         for values in operands:
             is_constant = self.axis == "cell" and values.shape == (1, stocks)
@@ -254,6 +276,25 @@ _WRITTEN_BY_USERS = [
     Operator("IdxMin",   1, "window", erased,     _always, _given(extremes.position, _DOWN),        "Position of the minimum, likewise."),
     Operator("Skew",     1, "window", erased,     _never,  _given(sums.tail, False),                "Skewness, corrected for bias. Missing on a constant window."),
     Operator("Kurt",     1, "window", erased,     _never,  _given(sums.tail, True),                 "Excess kurtosis, likewise."),
+    Operator("Floor",    1, "cell",   unitless,   all,     np.floor,                                "The whole number at or below x."),
+    Operator("NormInv",  1, "cell",   unitless,   _never,  normal_quantile,                         "The standard normal's quantile. Missing unless 0 < x < 1."),
+    Operator("IsNan",    1, "cell",   erased,     _always, is_missing,                              "1 where x is missing, else 0.", spreads_missing=False, fills_missing=True),
+    Operator("Product",  1, "window", unitless,   all,     recurrences.product,                     "Product."),
+    Operator("Decay",    1, "window", kept,       all,     recurrences.decayed,                     "Mean with weights that shrink by the factor q for each bar of age.", takes_level=True),
+    Operator("Backfill", 1, "window", kept,       all,     recurrences.backfill,                    "The window's latest value that isn't missing.", spreads_missing=False, fills_missing=True),
+    Operator("Beta",     2, "window", subtracted, _never,  _given(sums.regression, False),          "Slope of the least-squares line of y on x. Missing when x is constant.", operand_names="yx"),
+    Operator("RegResi",  2, "window", first,      _never,  _given(sums.regression, True),           "Today's y less that line's. It needs 3 bars or more.", operand_names="yx"),
+    Operator("CorrOrZero",   2, "window", erased,   _never,  sums.correlation_or_zero,                           "Correlation, but 0 when either side is constant.", commutes=True),
+    Operator("TradeWhen",    3, "window", second,   _never,  recurrences.trade_when,                             "x as it was on the window's latest bar with c > 0. Missing if e > 0 then or since.", spreads_missing=False, fills_missing=True, operand_names="cxe"),
+    Operator("CsMean",       1, "stocks", unitless, all,     _given(across.standardise, across.MEAN),            "The mean of the day's traded members."),
+    Operator("ZScore",       1, "stocks", unitless, _never,  _given(across.standardise, across.ZSCORE),          "x less that mean, over their standard deviation, dividing by their count. Missing on a constant day."),
+    Operator("Scale",        1, "stocks", unitless, all,     _given(across.standardise, across.SCALED),          "x over the sum of their absolute values."),
+    Operator("Winsorize",    2, "stocks", unitless, all,     across.winsorize,                                   "x clipped to k of those standard deviations from the mean.", operand_names="xk"),
+    Operator("Residual",     2, "stocks", unitless, _never,  across.residual,                                    "y less the day's least-squares fit on a constant and up to 8 formulas.", operand_names="yx", extra_operands=7),
+    Operator("GroupMean",    2, "stocks", unitless, all,     _given(groups.standardise, across.MEAN),            "The mean of the day's traded members in the stock's group.", operand_names="xg", takes_group=True),
+    Operator("GroupDemean",  2, "stocks", unitless, _never,  _given(groups.standardise, across.DEMEANED),        "x less that mean.", operand_names="xg", takes_group=True),
+    Operator("GroupZScore",  2, "stocks", unitless, _never,  _given(groups.standardise, across.ZSCORE),          "`ZScore` within the group.", operand_names="xg", takes_group=True),
+    Operator("GroupRank",    2, "stocks", unitless, _always, groups.rank_within,                                 "`Rank` within the group.", operand_names="xg", takes_group=True),
 ]
 # fmt: on
 

@@ -7,7 +7,9 @@ import numpy as np
 
 from alphaloom.formulas.dialects import DIALECTS
 from alphaloom.formulas.operators import OPERATORS, Operator, operator_named
-from alphaloom.formulas.tree import Call, Constant, Field, Formula
+from alphaloom.formulas.shorthands import sma
+from alphaloom.formulas.tree import Call, Constant, Field, Formula, Group
+from alphaloom.market.panel import GROUP_LEVELS
 from alphaloom.runtime.errors import InputError
 
 MAX_CHARACTERS = 4000
@@ -113,6 +115,10 @@ class _Parser:
         if name in self.dialect.refusals:
             self.untranslatable(word, self.dialect.refusals[name])
         ours = self.dialect.spellings.get(name, word.text)
+        if ours.lower() == "sma" and ours not in OPERATORS:
+            return self.recursive_average(word)
+        if name in GROUP_LEVELS and self.next.text != "(":
+            self.fail(word, f"{name} can only end a call such as GroupRank(x,{name})")
         if ours not in OPERATORS and self.next.text != "(":
             self.fail(word, f"a field starts with $, as in ${word.text.lower()}; in a shell, use single quotes")
         try:
@@ -126,6 +132,10 @@ class _Parser:
         operands = []
         for opener in "(,,"[: operator.arity]:
             self.expect(opener, usage)
+            is_group = operator.takes_group and len(operands) == operator.arity - 1
+            operands.append(self.group() if is_group else self.expression())
+        while self.next.text == "," and len(operands) < operator.arity + operator.extra_operands:
+            self.unread.pop()
             operands.append(self.expression())
         days = 0
         level = 0.0
@@ -141,6 +151,30 @@ class _Parser:
         translation = self.dialect.translations.get(name.text.lower())
         call = translation(operands[0], days) if translation else Call(operator, tuple(operands), days, level)
         return self.untranslatable(name, call) if isinstance(call, str) else self.checked(name, call)
+
+    def group(self) -> Formula:
+        if self.next.text.lower() in GROUP_LEVELS:
+            return Group(self.unread.pop().text.lower())
+        if self.next.kind == "name" and self.unread[-2].text != "(":
+            self.fail(self.next, f"expected one of {', '.join(GROUP_LEVELS)}, or a formula, found {self.next}")
+        return self.expression()
+
+    def recursive_average(self, name: _Word) -> Formula:
+        usage = "as in SMA(x,n,m); a simple average is Mean(x,d)"
+        self.expect("(", usage)
+        x = self.expression()
+        numbers = []
+        for _ in "nm":
+            self.expect(",", usage)
+            if self.next.kind != "number":
+                self.fail(self.next, f"expected a number {usage}, found {self.next}")
+            numbers.append(float(self.unread.pop().text.rstrip("dD")))
+        self.expect(")", usage)
+        try:
+            call = sma(x, *numbers)
+        except InputError as error:
+            self.fail(name, str(error))
+        return self.checked(name, call)
 
     def level(self) -> float:
         word = self.unread.pop()

@@ -39,6 +39,16 @@ def chosen(condition: int, left: int, right: int) -> int | None:
     return kept(left, right)
 
 
+def first(power: int, *others: int) -> int:
+    """The result is in the first operand's unit, as a residual is."""
+    return power
+
+
+def second(condition: int, power: int, other_condition: int) -> int:
+    """The result is in the second operand's unit, and only the others' signs matter."""
+    return power
+
+
 def erased(*powers: int) -> int:
     """The result has no unit whatever the operands' are, as a correlation has none."""
     return 0

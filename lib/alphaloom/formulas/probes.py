@@ -19,6 +19,9 @@ def find_fault(operator: Operator) -> str:
     rng = np.random.default_rng(0)
     signed = rng.standard_t(3, (operator.arity, *_SHAPE)).astype(np.float32)
     samples = [signed, np.abs(signed), np.abs(signed) + 1, np.tanh(signed)]  # some functions have a narrow domain
+    if operator.takes_group:
+        for operands in samples:
+            operands[-1] = rng.integers(2, size=_SHAPE)
     if all(np.isnan(_values(operator, operands)).all() for operands in samples):
         return "it gave no finite value"
     for operands in samples:

@@ -29,8 +29,28 @@ class Field:
         return frozenset([self.name])
 
     @property
+    def groups(self) -> frozenset[str]:
+        return frozenset()
+
+    @property
     def power(self) -> int:
         return FIELD_POWERS.get(self.name, 0)
+
+
+@dataclass(frozen=True)
+class Group(Field):
+    """Each stock's group on each day, at one of the `GROUP_LEVELS`. Only a group operator takes it."""
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def fields(self) -> frozenset[str]:
+        return frozenset()
+
+    @property
+    def groups(self) -> frozenset[str]:
+        return frozenset([self.name])
 
 
 @dataclass(frozen=True)
@@ -43,6 +63,7 @@ class Constant:
     depth = 0
     power = 0
     fields = frozenset[str]()
+    groups = frozenset[str]()
 
     def __str__(self) -> str:
         return repr(float(self.value))
@@ -66,12 +87,13 @@ class Call:
     @cached_property
     def text(self) -> str:
         """Its one spelling, which `parse` reads back."""
-        arguments = [str(operand) for operand in self.operands]
-        if self.operator.takes_days:
-            arguments.append(f"{self.days}d")
-        if self.operator.takes_level:
-            arguments.append(repr(self.level))
-        return f"{self.operator.name}({','.join(arguments)})"
+        return f"{self.operator.name}({','.join([*map(str, self.operands), *self.parameters])})"
+
+    @property
+    def parameters(self) -> list[str]:
+        """The texts that follow its operands: any window, then any level."""
+        texts = [f"{self.days}d"] if self.operator.takes_days else []
+        return [*texts, repr(self.level)] if self.operator.takes_level else texts
 
     @cached_property
     def lookback(self) -> int:
@@ -87,6 +109,11 @@ class Call:
     def fields(self) -> frozenset[str]:
         """The names of the fields that it reads."""
         return frozenset[str]().union(*(operand.fields for operand in self.operands))
+
+    @cached_property
+    def groups(self) -> frozenset[str]:
+        """The levels of groups that it reads."""
+        return frozenset[str]().union(*(operand.groups for operand in self.operands))
 
     @cached_property
     def power(self) -> int | None:

@@ -14,6 +14,7 @@ from alphaloom.types import Flags, Floats, Integers
 
 FORMAT_VERSION = 1
 FIELD_POWERS = {"open": 1, "high": 1, "low": 1, "close": 1, "vwap": 1, "volume": -1}
+GROUP_LEVELS = ("sector", "industry", "subindustry")
 _ARRAYS = ("fields", "quotes", "derived", "groups")
 
 Dates = NDArray[np.datetime64]

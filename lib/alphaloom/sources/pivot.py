@@ -10,7 +10,7 @@ from alphaloom.errors import InputError
 from alphaloom.market import Dataset, Panel
 from alphaloom.market.delisting import DELISTING_RETURN
 from alphaloom.market.levels import Anchors
-from alphaloom.market.panel import FIELD_POWERS, Dates
+from alphaloom.market.panel import FIELD_POWERS, GROUP_LEVELS, Dates
 from alphaloom.market.splits import resolve_split
 from alphaloom.market.symbols import match_symbols
 from alphaloom.market.weights import INDEX_WEIGHT, drifted
@@ -21,7 +21,6 @@ from alphaloom.sources.rows import calendar_positions, day_numbers, starts_stock
 from alphaloom.types import Flags, Floats, Integers
 
 MAX_CELLS = 100_000_000
-GROUP_LEVELS = ("sector", "industry", "subindustry")
 
 
 def build_dataset(market: Market, split: SplitParams, label: LabelParams) -> Dataset:

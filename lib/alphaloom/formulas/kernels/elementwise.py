@@ -6,6 +6,8 @@ An operand with one row stands for every day.
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from alphaloom.compute.compiled import kernel, rounded
 from alphaloom.types import Floats
 
@@ -46,6 +48,18 @@ def keeping_missing(ufunc: Callable[..., Any]) -> Callable[..., None]:
         _copy_missing(arrays[0], arrays[-2], arrays[-1])
 
     return apply
+
+
+def is_missing(x: Floats, out: Floats) -> None:
+    """1 where x is missing, else 0."""
+    np.isnan(x, out=out)
+
+
+def normal_quantile(x: Floats, out: Floats) -> None:
+    """The value below which that share of a standard normal distribution lies."""
+    from scipy.special import ndtri  # which is slow to import
+
+    keeping_missing(ndtri)(x, out)
 
 
 @kernel

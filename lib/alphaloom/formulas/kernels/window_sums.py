@@ -163,6 +163,34 @@ def covariance(x: Floats, y: Floats, d: int, normalise: bool, out: Floats) -> No
 
 
 @inlined
+def _correlation_or_zero(sums: Sums, today: Day, d: int, tiny: float) -> Lanes:
+    x, y, xx, yy, xy = sums
+    return (d * xy - x * y) / sqrt((d * xx - x * x) * (d * yy - y * y) + tiny)
+
+
+@kernel
+def correlation_or_zero(x: Floats, y: Floats, d: int, out: Floats) -> None:
+    """The correlation, which is 0 beside a constant. The guard is far below what any float32 values can give."""
+    _slide(_products, _correlation_or_zero, x, y, d, 1e-300, out)
+
+
+@inlined
+def _fitted(sums: Sums, today: Day, d: int, residual: bool) -> Lanes:
+    x, y, xx, _, xy = sums
+    slope = (d * xy - x * y) / (d * xx - x * x)
+    return today.dy - y * (1 / d) - slope * (today.dx - x * (1 / d)) if residual else slope
+
+
+@kernel
+def regression(y: Floats, x: Floats, d: int, residual: bool, out: Floats) -> None:
+    """Of the least-squares line of y on x: its slope, or today's residual."""
+    if residual and d < 3:
+        out.fill(np.nan)
+    else:
+        _slide(_products, _fitted, x, y, d, residual, out)
+
+
+@inlined
 def _with_time(day: Day, wanted: int) -> Sums:
     return day.dx, day.dx * day.dx, day.dx * day.dt
 
