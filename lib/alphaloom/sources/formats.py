@@ -13,7 +13,6 @@ from alphaloom.sources.cells import CellError
 from alphaloom.sources.columns import Layout
 from alphaloom.sources.delimited import read_delimited
 from alphaloom.sources.headers import find_columns
-from alphaloom.sources.qlib import is_instrument, read_instrument
 from alphaloom.sources.shapes import flattened
 from alphaloom.sources.sizes import PARQUET, SHEETS, read_bytes
 
@@ -23,8 +22,6 @@ def read_file(path: Path, layout: Layout, options: DataParams) -> pa.Table:
         return _read_parquet(path, layout)
     if path.suffix.lower() in SHEETS:
         return _read_workbook(path, layout)
-    if is_instrument(path):
-        return from_frame(read_instrument(path, options), layout)
     return read_delimited(read_bytes(path, options).decode(options.encoding), layout)
 
 

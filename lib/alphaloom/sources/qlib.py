@@ -1,20 +1,32 @@
-"""A Qlib `.bin` store: a calendar, and a folder for each instrument with a float32 file for each field."""
+"""A Qlib `.bin` store: a calendar, and a folder for each instrument with a float32 file for each field.
 
-from functools import lru_cache
+A file's first number is the calendar position of its second, and the rest are for the days that follow. Stored prices
+are raw ones times the factor.
+"""
+
+import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from alphaloom.compute.compiled import kernel
+from alphaloom.compute.threads import parallel_map
 from alphaloom.errors import InputError
 from alphaloom.market.symbols import match_symbols
 from alphaloom.params import DataParams
 from alphaloom.sources.cells import CellError
-from alphaloom.sources.cleaning.adjustment import SPLIT_STEP, on_cents_if_near
+from alphaloom.sources.cleaning.adjustment import SPLIT_STEP
+from alphaloom.sources.cleaning.series import traded_prices
 from alphaloom.sources.cleaning.volume import odds_of_raw_volume
-from alphaloom.sources.columns import PRICES
+from alphaloom.sources.columns import PRICES, Layout
+from alphaloom.sources.headers import find_columns
+from alphaloom.sources.rows import starts_stock, stock_codes
+from alphaloom.types import Floats, Integers
 
 CLOSE_FILE = "close.day.bin"
+_SUFFIX = ".day.bin"
 _CALENDAR = "calendars/day.txt"
 _STOCKS = "instruments/all.txt"
 _SAMPLE = 30
@@ -31,14 +43,8 @@ def is_instrument(folder: Path) -> bool:
 
 def stocks_of(store: Path, stocks_only: bool = True) -> list[Path]:
     """The instruments' folders. Those that the store's own list of stocks lacks are funds, as a rule."""
-    folders = [path.parent for path in sorted(store.glob(f"features/*/{CLOSE_FILE}"))]
-    if not folders:
-        raise CellError(f"this Qlib store has no features/SYMBOL/{CLOSE_FILE}")
-    if not (stocks_only and (store / _STOCKS).is_file()):
-        return folders
-    listed = [line.split()[0] for line in (store / _STOCKS).read_text("utf-8-sig").splitlines() if line.strip()]
-    places = match_symbols(map(_symbol_of, folders), listed)
-    return [folder for folder, place in zip(folders, places, strict=True) if place >= 0] or folders
+    features = store / "features"
+    return [features / name for name in _folder_names(store, stocks_only)[0]]
 
 
 def notes_on(source: object, options: DataParams) -> list[str]:
@@ -47,7 +53,7 @@ def notes_on(source: object, options: DataParams) -> list[str]:
         if options.qlib_volume != "auto" and not (isinstance(source, Path) and is_instrument(source)):
             raise InputError(f"data.qlib_volume is {options.qlib_volume}, but the bars are not a Qlib store")
         return []
-    unread = sorted(set(stocks_of(source, stocks_only=False)) - set(stocks_of(source, options.stocks_only)))
+    unread = _folder_names(source, options.stocks_only)[1]
     if not unread:
         return []
     return [
@@ -56,68 +62,132 @@ def notes_on(source: object, options: DataParams) -> list[str]:
     ]
 
 
-def read_instrument(folder: Path, options: DataParams) -> pd.DataFrame:
-    """Stored prices are raw ones times the factor. They come back raw, with an `adj_factor`."""
-    store, bars = folder.resolve().parents[1], _raw_prices(folder)
-    version = (store / _CALENDAR).stat().st_mtime_ns
+def read_instruments(folders: Sequence[Path], layout: Layout, options: DataParams) -> pd.DataFrame:
+    """Their bars under our column names, with raw prices and an `adj_factor`."""
+    if options.rows and layout.is_bars:
+        raise CellError("data.rows chooses by a column of text, and a Qlib store has none")
+    store = folders[0].resolve().parents[1]
+    folders = sorted(folders, key=lambda folder: _symbol_of(folder.name))
+    files = {name for folder in folders for name in os.listdir(folder)}  # noqa: PTH208  (many times faster)
+    headers = ["date", "symbol", *sorted({name.removesuffix(_SUFFIX) for name in files if name.endswith(_SUFFIX)})]
+    headers = [header for header in headers if header not in _UNUSED]
+    fields = {column: headers[at] for column, at in find_columns(headers, layout).items() if at >= 2}
+    bars = _raw_bars(folders, _calendar(store), {*fields.values(), *{"factor"}.intersection(headers)})
     if {"factor", "volume"} <= set(bars):
-        basis = _volume_basis(store, version) if options.qlib_volume == "auto" else options.qlib_volume
-        bars["volume"] *= bars["factor"] if basis == "adjusted" else 1
-    return bars.assign(symbol=_symbol_of(folder))
+        basis = _volume_basis(store) if options.qlib_volume == "auto" else options.qlib_volume
+        if basis == "adjusted":
+            bars["volume"] *= bars["factor"]
+    columns = {name: bars[name] for name in ("date", "symbol")} | {
+        ours: bars[theirs] for ours, theirs in fields.items()
+    }
+    return pd.DataFrame(columns, copy=False)
 
 
-def _symbol_of(folder: Path) -> str:
-    return folder.name.removeprefix("_qlib_").upper()
+def _folder_names(store: Path, stocks_only: bool) -> tuple[list[str], list[str]]:
+    """Of the instruments to read, and of the rest."""
+    features = store / "features"
+    names = sorted(path.name for path in features.iterdir() if is_instrument(path)) if features.is_dir() else []
+    if not names:
+        raise CellError(f"this Qlib store has no features/SYMBOL/{CLOSE_FILE}")
+    if not (stocks_only and (store / _STOCKS).is_file()):
+        return names, []
+    listed = [line.split()[0] for line in (store / _STOCKS).read_text("utf-8-sig").splitlines() if line.strip()]
+    is_stock = match_symbols(map(_symbol_of, names), listed) >= 0
+    if not is_stock.any():
+        return names, []
+    return np.array(names)[is_stock].tolist(), np.array(names)[~is_stock].tolist()
 
 
-def _raw_prices(folder: Path) -> pd.DataFrame:
-    path = folder.resolve().parents[1] / _CALENDAR
-    calendar = _calendar(path, path.stat().st_mtime_ns)
-    names = {file.name.partition(".")[0] for file in folder.glob("*.day.bin")} - _UNUSED
-    bars = pd.DataFrame({name: _series(folder / f"{name}.day.bin", len(calendar)) for name in sorted(names)})
-    # With no prices a row is a suspension, but only until the stock's last bar.
-    bars = bars.loc[bars["close"].first_valid_index() : bars["close"].last_valid_index()]
+def _symbol_of(folder_name: str) -> str:
+    return folder_name.removeprefix("_qlib_").upper()
+
+
+def _calendar(store: Path) -> np.ndarray:
+    try:
+        return pd.to_datetime((store / _CALENDAR).read_text("utf-8-sig").splitlines()).to_numpy("datetime64[s]")
+    except ValueError:
+        raise CellError(f"{_CALENDAR} should have a date on each line") from None
+
+
+def _raw_bars(folders: Sequence[Path], calendar: np.ndarray, fields: set[str]) -> pd.DataFrame:
+    """Under the store's own names. With no prices a row is a suspension, but only up to the stock's last bar."""
+    paths = [str(folder) for folder in folders]
+    closes = [_series(f"{path}/{CLOSE_FILE}", len(calendar)) for path in paths]
+    spans = np.array([start + _known_span(values) for start, values in closes])
+    edges = np.append(0, np.cumsum(spans[:, 1] - spans[:, 0]))
+    if not edges[-1]:
+        raise CellError("it has no rows")
+
+    def column(name: str) -> Floats:
+        cells = np.full(edges[-1], np.nan, np.float32)
+        for stock, (path, (first, stop)) in enumerate(zip(paths, spans.tolist(), strict=True)):
+            start, values = closes[stock] if name == "close" else _series(f"{path}/{name}{_SUFFIX}", len(calendar))
+            values = values[max(0, first - start) : max(0, stop - start)]
+            at = edges[stock] + max(0, start - first)
+            cells[at : at + len(values)] = values
+        return cells
+
+    bars = dict(zip(sorted(fields), parallel_map(column, sorted(fields)), strict=True))
     if "volume" in bars:
-        bars["volume"] = bars["volume"].where(bars["close"].notna(), 0)
+        bars["volume"][np.isnan(bars["close"])] = 0
     if "factor" in bars:
-        bars["factor"] = factor = bars["factor"].ffill().bfill().fillna(1)
-        for name in {*PRICES, "vwap"} & names:
-            bars[name] = on_cents_if_near((bars[name] / factor).to_numpy())
-    return bars.assign(date=calendar[bars.index])
+        _fill_factors(bars["factor"], edges)
+        prices, scale = [name for name in (*PRICES, "vwap") if name in bars], 1 / bars["factor"].astype(np.float64)
+        bars |= zip(prices, parallel_map(lambda name: traded_prices(bars[name], scale), prices), strict=True)
+    symbols = pd.Categorical([_symbol_of(folder.name) for folder in folders])
+    symbols = pd.Categorical.from_codes(np.repeat(symbols.codes, np.diff(edges)), symbols.categories, validate=False)
+    dates = np.concatenate([calendar[first:stop] for first, stop in spans])
+    return pd.DataFrame({"date": dates, "symbol": symbols, **bars}, copy=False)
 
 
-@lru_cache(4)
-def _calendar(path: Path, modified: int) -> np.ndarray:
-    return np.array(path.read_text("utf-8-sig").split())
+def _series(path: str, days: int) -> tuple[int, Floats]:
+    """A file's first calendar position, and its values. A file that isn't there has none."""
+    try:
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123  (a store has tens of thousands)
+            content = file.read()
+    except FileNotFoundError:
+        content = b""
+    stored = np.frombuffer(content, "<f4", len(content) // 4)
+    start = float(stored[0]) if len(stored) else 0
+    if len(content) % 4 or not (start >= 0 and start % 1 == 0 and start + len(stored) - 1 <= days):
+        raise CellError(f"{'/'.join(Path(path).parts[-2:])} is damaged, or runs past the store's calendar")
+    return int(start), stored[1:]
 
 
-def _series(path: Path, days: int) -> pd.Series:
-    """The first number is the calendar position of the second."""
-    stored = np.fromfile(path, "<f4").astype(np.float64)
-    start = stored[0] if len(stored) else 0
-    if not (start >= 0 and start % 1 == 0 and start + len(stored) - 1 <= days):
-        raise CellError(f"{path.name} is damaged, or runs past the store's calendar")
-    return pd.Series(stored[1:], pd.RangeIndex(int(start), int(start) + len(stored[1:])))
+def _known_span(values: Floats) -> Integers:
+    known = np.flatnonzero(~np.isnan(values))
+    return known[[0, -1]] + (0, 1) if len(known) else np.zeros(2, np.int64)
 
 
-@lru_cache(4)
-def _volume_basis(store: Path, modified: int) -> str:
+@kernel
+def _fill_factors(factors: Floats, edges: Integers) -> None:
+    """A missing one is the stock's last, or else its first, or else 1."""
+    for stock in range(len(edges) - 1):
+        own = factors[edges[stock] : edges[stock + 1]]
+        known = np.flatnonzero(~np.isnan(own))
+        last = own[known[0]] if len(known) else np.float32(1)
+        for row in range(len(own)):
+            last = last if np.isnan(own[row]) else own[row]
+            own[row] = last
+
+
+def _volume_basis(store: Path) -> str:
     """Qlib's own collectors divide volume by the factor, and many other stores don't. A sample of stocks decides."""
-    folders = [path.parent for path in sorted(store.glob("features/*/factor.day.bin"))]
-    sample = [_raw_prices(folder) for folder in folders[:: 1 + len(folders) // _SAMPLE]]
-    bars = pd.concat(sample, keys=range(len(sample)))
-    bars = bars[bars["volume"] > 0]
+    names = _folder_names(store, stocks_only=True)[0]
+    sample = [store / "features" / name for name in names[:: 1 + len(names) // _SAMPLE]]
+    bars = _raw_bars(sample, _calendar(store), {"close", "volume", "factor", "amount"})
+    bars = bars[bars["volume"] > 0].astype(dict.fromkeys(("volume", "factor"), np.float64))
     volume, factor = bars["volume"], np.log(bars["factor"])
-    if "amount" in bars and factor.std() > 0.01:
+    if (bars["amount"] > 0).any() and factor.std() > 0.01:
         gap = np.log((bars["amount"] / bars["close"] / volume).where(bars["amount"] > 0))
         return "adjusted" if (gap - factor).std() < gap.std() else "raw"
     # Raw volumes are whole numbers, which shows wherever float32 has room for a fraction.
     small = volume[(volume < 2**22) & (1 / bars["factor"] % 1 > 0)]
     if len(small) >= 5 and (small % 1 == 0).mean() > 0.9:
         return "raw"
-    jumps = factor.groupby(level=0).diff().fillna(0).to_numpy()
-    splits = np.flatnonzero(np.abs(jumps) > SPLIT_STEP)
-    bars["symbol"] = pd.Categorical(bars.index.get_level_values(0))
     restored = (volume * bars["factor"]).loc[lambda shares: shares < 2**20]
-    is_whole_again = len(restored) >= 5 and ((restored - restored.round()).abs() < 2e-7 * restored).mean() > 0.9
-    return "raw" if not is_whole_again and odds_of_raw_volume(bars, splits, jumps[splits]) > 0 else "adjusted"
+    if len(restored) >= 5 and ((restored - restored.round()).abs() < 2e-7 * restored).mean() > 0.9:
+        return "adjusted"
+    jumps = np.where(starts_stock(stock_codes(bars)), 0, np.diff(factor, prepend=0))
+    splits = np.flatnonzero(np.abs(jumps) > SPLIT_STEP)
+    return "raw" if odds_of_raw_volume(bars, splits, jumps[splits]) > 0 else "adjusted"

@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -16,7 +17,7 @@ from alphaloom.console import progress
 from alphaloom.errors import InputError, first_line
 from alphaloom.market.symbols import match_symbols
 from alphaloom.params import DataParams
-from alphaloom.sources import folders, formats, frequency, sizes
+from alphaloom.sources import folders, formats, frequency, qlib, sizes
 from alphaloom.sources.cells import (
     PERCENT,
     SIZES,
@@ -32,6 +33,7 @@ from alphaloom.sources.dates import read_stamps
 from alphaloom.sources.row_filter import chosen_rows, without_empty_rows
 from alphaloom.sources.shapes import melted
 from alphaloom.sources.stamps import with_unix_times_spelt
+from alphaloom.types import Flags
 
 Source: TypeAlias = Path | pd.DataFrame | pd.Series
 
@@ -56,6 +58,10 @@ def read_table(source: Source, layout: Layout, options: DataParams, wanted: Sequ
 
     with _blaming(source, options):
         paths = folders.files_of(source, layout, options)
+        if qlib.is_instrument(paths[0]):
+            paths = _worth_reading(paths, wanted)
+            sizes.require_room(paths, options)
+            return qlib.read_instruments(paths, layout, options)
         sizes.require_room(paths, options)
         tables = []
         with progress(f"reading {source.name}", len(paths)) as show:
@@ -65,6 +71,17 @@ def read_table(source: Source, layout: Layout, options: DataParams, wanted: Sequ
                 )
                 show(len(tables), "")
         return _finished(tables, [str(path) for path in paths], layout, options, wanted)
+
+
+def _worth_reading(instruments: list[Path], wanted: Sequence[str]) -> list[Path]:
+    is_wanted = _among([folder.name for folder in instruments], wanted)
+    return instruments if is_wanted is None else list(compress(instruments, is_wanted))
+
+
+def _among(symbols: Sequence[str], wanted: Sequence[str]) -> Flags | None:
+    """Which symbols are wanted; None if all must be kept, since those are too few to make the calendar."""
+    is_wanted = match_symbols(symbols, wanted) >= 0 if len(wanted) else np.zeros(0, bool)
+    return is_wanted if is_wanted.sum() >= _ENOUGH_FOR_A_CALENDAR else None
 
 
 @contextmanager
@@ -142,12 +159,10 @@ def _finished(
     table = table.drop_columns([key for key in table.column_names if key in (*DATE_COLUMNS, *TEXT_COLUMNS)])
 
     rows = None
-    if len(wanted):
-        is_wanted = match_symbols(columns["symbol"].categories, wanted) >= 0
-        if is_wanted.sum() >= _ENOUGH_FOR_A_CALENDAR:
-            rows = is_wanted[columns["symbol"].codes]
-            columns = {key: values[rows] for key, values in columns.items()}
-            columns["symbol"] = columns["symbol"].set_categories(columns["symbol"].categories[is_wanted])
+    if len(wanted) and (is_wanted := _among(columns["symbol"].categories, wanted)) is not None:
+        rows = is_wanted[columns["symbol"].codes]
+        columns = {key: values[rows] for key, values in columns.items()}
+        columns["symbol"] = columns["symbol"].set_categories(columns["symbol"].categories[is_wanted])
     for key in table.column_names:
         columns[key] = (table[key] if rows is None else table[key].filter(rows)).to_numpy()
         table = table.drop_columns(key)

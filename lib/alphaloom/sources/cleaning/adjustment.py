@@ -21,7 +21,7 @@ from alphaloom.sources.cleaning.events import (
 )
 from alphaloom.sources.cleaning.evidence import Evidence
 from alphaloom.sources.cleaning.findings import Findings
-from alphaloom.sources.cleaning.series import first_bars, neighbours
+from alphaloom.sources.cleaning.series import first_bars, neighbours, traded_prices
 from alphaloom.sources.columns import PRICES
 from alphaloom.sources.rows import rows_of, starts_stock, stock_codes
 from alphaloom.types import Flags, Floats
@@ -99,12 +99,12 @@ class _Adjuster:
         bars, close = self.bars, self.bars["close"].to_numpy()
         scale = self._spread(self.given["raw_close"][self.usable] / close)
         scale = pd.Series(scale[self.usable]).where(lambda ratio: ratio > 0).groupby(stock_codes(bars)).ffill()
-        scale = scale.fillna(1).to_numpy(np.float32)
+        scale = scale.fillna(1).to_numpy()
         if "adj_close" not in self.given:
             self.given["adj_close"] = self._spread(close)
         for name in bars.columns.intersection([*PRICES, "vwap"]):
-            bars[name] = on_cents_if_near(bars[name].to_numpy() * scale)
-        bars["volume"] /= scale
+            bars[name] = traded_prices(bars[name].to_numpy(), scale)
+        bars["volume"] /= scale.astype(np.float32)
         self.result.raw_prices = True
 
     def use_adj_close(self) -> None:
@@ -274,8 +274,3 @@ class _Adjuster:
 
 def _share_on_cents(prices: Floats, slack: float = 0) -> float:
     return float(np.mean(np.abs(np.round(prices, 2) - prices) <= slack + 2e-7 * prices))
-
-
-def on_cents_if_near(prices: Floats) -> Floats:
-    """Undo float32's rounding of a restored raw price, so that price limits can be judged in cents."""
-    return np.where(np.abs(np.round(prices, 2) - prices) < 3e-7 * prices, np.round(prices, 2), prices)

@@ -77,3 +77,14 @@ def _compounded(steps: Floats, first: Flags, close: Floats, rebase: bool) -> Flo
             level *= np.exp(steps[row])
         factor[row] = level
     return factor
+
+
+@kernel
+def traded_prices(prices: Floats, scale: Floats) -> Floats:
+    """Adjusted prices times their scale, less float32's rounding, so that price limits can be judged in cents."""
+    raw = np.empty(len(prices), np.float32)
+    for row in range(len(prices)):
+        price = np.float64(prices[row]) * scale[row]
+        cents = np.rint(price * 100) / 100
+        raw[row] = cents if abs(cents - price) < 3e-7 * price else price
+    return raw
