@@ -7,7 +7,7 @@ import pandas as pd
 
 from alphaloom.market.symbols import kind_of, under_chinese_rules
 from alphaloom.params import DataParams
-from alphaloom.sources.rows import stock_codes
+from alphaloom.sources.rows import rows_of, stock_codes
 
 _PLURALS = {"index": "indices", "fund": "funds", "bond": "bonds"}
 # An American fund's ticker looks like a stock's. These are the ones that get downloaded as benchmarks.
@@ -28,7 +28,8 @@ def only_stocks(bars: pd.DataFrame, data: DataParams) -> tuple[pd.DataFrame, lis
     for kind, plural in _PLURALS.items():
         if len(found := symbols[~kept & (kinds == kind)]):
             counts.append(f"{len(found):,} {kind if len(found) == 1 else plural} ({', '.join(found[:3])})")
-    stocks = bars[kept[stock_codes(bars)]].reset_index(drop=True)
+    stocks = rows_of(bars, kept[stock_codes(bars)])
+    stocks.attrs = bars.attrs
     stocks["symbol"] = stocks["symbol"].cat.set_categories(symbols[kept])
     return stocks, [f"Left out, as not stocks: {' and '.join(counts)}. To keep them, set data.stocks_only: false."]
 

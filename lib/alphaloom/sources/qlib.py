@@ -4,6 +4,10 @@ A file's first number is the calendar position of its second, and the rest are f
 are raw ones times the factor.
 """
 
+# A store has tens of thousands of files, and pathlib would take longer over their names than reading them does.
+# ruff: noqa: PTH113, PTH123, PTH208
+# ruff: noqa: PTH
+
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -68,7 +72,7 @@ def read_instruments(folders: Sequence[Path], layout: Layout, options: DataParam
         raise CellError("data.rows chooses by a column of text, and a Qlib store has none")
     store = folders[0].resolve().parents[1]
     folders = sorted(folders, key=lambda folder: _symbol_of(folder.name))
-    files = {name for folder in folders for name in os.listdir(folder)}  # noqa: PTH208  (many times faster)
+    files = {name for folder in folders for name in os.listdir(folder)}
     headers = ["date", "symbol", *sorted({name.removesuffix(_SUFFIX) for name in files if name.endswith(_SUFFIX)})]
     headers = [header for header in headers if header not in _UNUSED]
     fields = {column: headers[at] for column, at in find_columns(headers, layout).items() if at >= 2}
@@ -77,16 +81,15 @@ def read_instruments(folders: Sequence[Path], layout: Layout, options: DataParam
         basis = _volume_basis(store) if options.qlib_volume == "auto" else options.qlib_volume
         if basis == "adjusted":
             bars["volume"] *= bars["factor"]
-    columns = {name: bars[name] for name in ("date", "symbol")} | {
-        ours: bars[theirs] for ours, theirs in fields.items()
-    }
-    return pd.DataFrame(columns, copy=False)
+    fields |= {"date": "date", "symbol": "symbol"}
+    return pd.DataFrame({ours: bars[theirs] for ours, theirs in fields.items()}, copy=False)
 
 
 def _folder_names(store: Path, stocks_only: bool) -> tuple[list[str], list[str]]:
     """Of the instruments to read, and of the rest."""
     features = store / "features"
-    names = sorted(path.name for path in features.iterdir() if is_instrument(path)) if features.is_dir() else []
+    names = sorted(os.listdir(features)) if features.is_dir() else []
+    names = [name for name in names if os.path.isfile(f"{features}/{name}/{CLOSE_FILE}")]
     if not names:
         raise CellError(f"this Qlib store has no features/SYMBOL/{CLOSE_FILE}")
     if not (stocks_only and (store / _STOCKS).is_file()):
@@ -143,7 +146,7 @@ def _raw_bars(folders: Sequence[Path], calendar: np.ndarray, fields: set[str]) -
 def _series(path: str, days: int) -> tuple[int, Floats]:
     """A file's first calendar position, and its values. A file that isn't there has none."""
     try:
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123  (a store has tens of thousands)
+        with open(path, "rb", buffering=0) as file:
             content = file.read()
     except FileNotFoundError:
         content = b""
