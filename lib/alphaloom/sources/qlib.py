@@ -6,7 +6,6 @@ are raw ones times the factor.
 
 # A store has tens of thousands of files, and pathlib would take longer over their names than reading them does.
 # ruff: noqa: PTH113, PTH123, PTH208
-# ruff: noqa: PTH
 
 import os
 from collections.abc import Sequence
