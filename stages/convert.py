@@ -9,11 +9,11 @@ from alphaloom.stages.options import Settings
 def run(
     source: Annotated[Path, typer.Argument(help="An AlphaGen pool (.json), or a file with a formula on each line.")],
     out: Annotated[Path, typer.Option(help="The pool or the formulas, in Alphaloom's terms.")],
-    dialect: Annotated[str, typer.Option(help="Of a file of formulas: qlib or alphagen.")] = "qlib",
+    dialect: Annotated[str, typer.Option(help="Of a file of formulas: qlib, alphagen, wq or gtja.")] = "qlib",
     data: Annotated[Path | None, typer.Option(help="Bars, for a pool that depends on price levels.")] = None,
     settings: Settings = None,
 ) -> None:
-    """Translate an AlphaGen pool or Qlib expressions. What can't be translated is refused by name."""
+    """Translate an AlphaGen pool or other tools' formulas. What can't be translated is refused by name."""
     from alphaloom.compute.threads import limit_threads
     from alphaloom.console import messages_apart_from
     from alphaloom.errors import InputError

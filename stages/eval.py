@@ -35,7 +35,7 @@ def run(
     if not named_formulas(formulas or (), dialect) + from_file:  # a bad formula fails before the data is read
         raise InputError("give at least one formula, such as 'Corr($close,$volume,20d)', or --file")
     panel = bars.panel()
-    given = named_formulas(formulas or (), dialect, panel.fields) + from_file
+    given = named_formulas(formulas or (), dialect, panel) + from_file
     figures = judge_formulas([formula for _, formula in given], panel, params.label).drop(columns="icir")
     rows = [[*row, text] for row, (text, _) in zip(figures.itertuples(index=False), given, strict=True)]
     if output:

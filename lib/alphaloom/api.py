@@ -124,4 +124,4 @@ def _parsed(formulas: str | Sequence[str], dialect: str, panel: Panel) -> Named:
     texts = [formulas] if isinstance(formulas, str) else list(formulas)
     if not texts:
         raise InputError("give at least one formula")
-    return named_formulas(texts, dialect, panel.fields)
+    return named_formulas(texts, dialect, panel)

@@ -25,16 +25,15 @@ class Dialect:
     refusals: Mapping[str, str] = field(default_factory=dict)
 
 
-def _call(name: str, *operands: Formula | float, days: int = 0, level: float = 0.0) -> Call:
+def call(name: str, *operands: Formula | float, days: int = 0, level: float = 0.0) -> Call:
+    """A call of the named operator, with any number as a constant."""
     trees = tuple(Constant(float(operand)) if isinstance(operand, float | int) else operand for operand in operands)
     return Call(OPERATORS[name], trees, days, level)
 
 
 def _rank_from_zero(x: Formula, d: int) -> Formula:
     """Ours less 1/n. Where all n values tie, ours is (n + 1) / 2n."""
-    return _call(
-        "Sub", _call("Rank", x), _call("Sub", _call("Mul", _call("Rank", _call("Mul", _call("Sign", x), 0)), 2), 1)
-    )
+    return call("Sub", call("Rank", x), call("Sub", call("Mul", call("Rank", call("Mul", call("Sign", x), 0)), 2), 1))
 
 
 def _population_kurtosis(x: Formula, d: int) -> Formula | str:
@@ -43,7 +42,7 @@ def _population_kurtosis(x: Formula, d: int) -> Formula | str:
         return "it needs a window of at least 4 days here"
     shrink = ((d - 1) / d) ** 2
     slope = shrink * (d - 2) * (d - 3) / ((d - 1) * (d + 1))
-    return _call("Add", _call("Mul", _call("Kurt", x, days=d), slope), shrink * (3 - 6 / (d + 1)) - 3)
+    return call("Add", call("Mul", call("Kurt", x, days=d), slope), shrink * (3 - 6 / (d + 1)) - 3)
 
 
 DIALECTS = {
@@ -51,9 +50,9 @@ DIALECTS = {
     "qlib": Dialect(
         spellings={"rank": "TsRank", "power": "Pow"},
         translations={
-            "wma": lambda x, d: _call("Div", _call("WMA", x, days=d), d),
-            "ref": lambda x, d: _call("Ref", x, days=d) if d else "over 0 days it is the first value that was loaded",
-            "delta": lambda x, d: _call("Delta", x, days=d) if d else "over 0 days it is from the first value loaded",
+            "wma": lambda x, d: call("Div", call("WMA", x, days=d), d),
+            "ref": lambda x, d: call("Ref", x, days=d) if d else "over 0 days it is the first value that was loaded",
+            "delta": lambda x, d: call("Delta", x, days=d) if d else "over 0 days it is from the first value loaded",
         },
         refusals={
             "ema": "it weighs all the history that happened to be loaded. Alphaloom's EMA is cut to its window",
@@ -66,13 +65,13 @@ DIALECTS = {
         spellings={"csrank": "Rank", "rank": "TsRank"},
         translations={
             "csrank": _rank_from_zero,
-            "rank": lambda x, d: _call("Sub", (d + 1) / d, _call("TsRank", x, days=d)),
-            "wma": lambda x, d: _call("WMA", x, days=d - 1) if d > 1 else "over 1 day it has no value",
+            "rank": lambda x, d: call("Sub", (d + 1) / d, call("TsRank", x, days=d)),
+            "wma": lambda x, d: call("WMA", x, days=d - 1) if d > 1 else "over 1 day it has no value",
             "med": lambda x, d: (
-                _call("Med", x, days=d) if d % 2 else _call("Quantile", x, days=d, level=(d / 2 - 1) / (d - 1))
+                call("Med", x, days=d) if d % 2 else call("Quantile", x, days=d, level=(d / 2 - 1) / (d - 1))
             ),
             "skew": lambda x, d: (
-                _call("Mul", _call("Skew", x, days=d), (d - 2) / sqrt(d * (d - 1)))
+                call("Mul", call("Skew", x, days=d), (d - 2) / sqrt(d * (d - 1)))
                 if d > 2
                 else "it needs a window of at least 3 days here"
             ),

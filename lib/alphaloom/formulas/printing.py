@@ -1,6 +1,6 @@
 """Formulas as people read them, with signs between their operands."""
 
-from alphaloom.formulas.parser import COMPARISONS, INFIX
+from alphaloom.formulas.syntax import COMPARISONS, INFIX
 from alphaloom.formulas.tree import Call, Constant, Formula
 
 _SIGNS = {name: (sign, tightness) for sign, (name, tightness) in INFIX.items()}
@@ -32,11 +32,7 @@ def _printed(formula: Formula) -> tuple[str, int]:
         sign, tightness = _SIGNS[name]
         left = _operand(operands[0], tightness + 1 if sign in COMPARISONS else tightness)
         return f"{left} {sign} {_operand(operands[1], tightness + 1)}", tightness
-    arguments = [infix(operand) for operand in operands]
-    if formula.operator.takes_days:
-        arguments.append(str(formula.days))
-    if formula.operator.takes_level:
-        arguments.append(repr(formula.level))
+    arguments = [*map(infix, operands), *(text.removesuffix("d") for text in formula.parameters)]
     return f"{name}({', '.join(arguments)})", _ATOM
 
 

@@ -56,7 +56,7 @@ def level_bound(formulas: Sequence[Formula]) -> list[Formula]:
 
 def inputs_of(texts: Iterable[str], panel: Panel) -> list[Formula]:
     """The formulas that a method learns from, given as text or by a library's name."""
-    return [_WITHOUT_THE_ONE.get(formula, formula) for formula in formulas_of(texts, panel.fields)]
+    return [_WITHOUT_THE_ONE.get(formula, formula) for formula in formulas_of(texts, panel)]
 
 
 def extra_fields(panel: Panel) -> list[Formula]:
