@@ -50,7 +50,7 @@ stages:
       - stages/features.py
       - lib/alphaloom/project/workspace.py
       - lib/alphaloom/project/provenance.py
-      - lib/alphaloom/methods/neural/inputs.py
+      - lib/alphaloom/methods/networks/common/inputs.py
       - lib/alphaloom/formulas
       - lib/alphaloom/sources
       - lib/alphaloom/market
@@ -67,7 +67,7 @@ stages:
       - stages/embed.py
       - lib/alphaloom/project/workspace.py
       - lib/alphaloom/project/provenance.py
-      - lib/alphaloom/methods/alphapareto
+      - lib/alphaloom/methods/searches/alphapareto
       - lib/alphaloom/formulas
       - lib/alphaloom/market
       - lib/alphaloom/params

@@ -5,6 +5,7 @@ device: auto             # auto | cpu | cuda | cuda:N
 workers: null            # processes for trials and study runs; null: cores / threads
 cluster: null            # a Ray address, to send them there instead
 preset: default          # paper: AlphaPareto's own grammar, shaping and lag, wherever those are null
+models: [loom, alphapareto, maple]   # the methods that the pipeline fits: any that `alphaloom fit` takes
 
 data:
   path: null             # daily bars: a file, a folder or a Qlib store; null: the synthetic demo market
@@ -62,7 +63,7 @@ discover:
     learning_rate: 0.001
     entropy: 0.01
 
-maple:
+maple:                   # the other networks take these too. Any method may add a section of its name: fingat: {steps: 2000}
   steps: 1000            # of `batch` days each
   backbone: transformer  # transformer | gru | lstm | tcn | mamba
   alphas: 24
@@ -148,7 +149,7 @@ agent:                   # alphaagent and rdagent. A key goes in the environment
   model: null
   rounds: 50
   formulas: 10           # in each round
-  temperature: 0.8
+  temperature: 0.8       # null: the model's own
   max_tokens: 2000       # of a reply
   timeout: 120           # seconds
   retries: 4
@@ -159,7 +160,7 @@ tune:
   folds: 1               # validation windows per trial; the others are carved from train
   batch: 2               # trials proposed at a time
   prune: true
-  space:                 # any param of discover or maple: a list of choices, or a range
+  space:                 # any param of a method, under its section: a list of choices, or a range
     discover:
       pool_size: {low: 5, high: 40, log: true}
     maple:

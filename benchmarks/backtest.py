@@ -15,13 +15,13 @@ import typer
 from alphaloom.backtest import run_backtest
 from alphaloom.backtest.account import Account, Wish
 from alphaloom.backtest.exchange import Exchange
+from alphaloom.console import print_table
 from alphaloom.evaluation import Signal
 from alphaloom.formulas import parse
 from alphaloom.market import Panel
-from alphaloom.methods.pool import PoolModel
+from alphaloom.methods.searches.common.model import PoolModel
 from alphaloom.params import BacktestParams
-from alphaloom.runtime.compiled import Floats
-from alphaloom.runtime.console import print_table
+from alphaloom.types import Floats
 from benchmarks.markets import csi300
 from benchmarks.qlib_store import run_qlib, write_store
 from benchmarks.timing import race

@@ -8,11 +8,11 @@ import numpy as np
 import typer
 from threadpoolctl import threadpool_limits
 
+from alphaloom.console import print_table
 from alphaloom.formulas import Formula, Grammar
 from alphaloom.formulas.lists import read_formulas
 from alphaloom.market import Dataset
-from alphaloom.methods.pool import AlphaSpace
-from alphaloom.runtime.console import print_table
+from alphaloom.methods.searches.common.space import AlphaSpace
 from benchmarks.markets import csi300, random_dataset, real
 
 

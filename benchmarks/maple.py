@@ -8,15 +8,15 @@ import torch
 import typer
 from torch import Tensor, nn
 
+from alphaloom.compute.device import torch_device
+from alphaloom.console import print_table
 from alphaloom.market import Dataset, Split
 from alphaloom.methods import fit_method
-from alphaloom.methods.maple import Network
-from alphaloom.methods.maple.attention import attend, attend_with_torch
-from alphaloom.methods.neural.inputs import with_features
-from alphaloom.methods.neural.mamba import Mamba
+from alphaloom.methods.networks.common.inputs import with_features
+from alphaloom.methods.networks.common.mamba import Mamba
+from alphaloom.methods.networks.maple.attention import attend, attend_with_torch
+from alphaloom.methods.networks.maple.method import MapleNetwork
 from alphaloom.params import MapleParams, build_params
-from alphaloom.runtime.console import print_table
-from alphaloom.runtime.device import torch_device
 from benchmarks.markets import random_panel
 from benchmarks.plain_maple import PlainMaple
 from benchmarks.timing import race
@@ -42,7 +42,7 @@ def main(stocks: list[int] | None = None, device: str = "cpu", rounds: int = 15)
     for count in stocks or [300, 800]:
         windows, labels = torch.randn(count, 20, 8, device=where), torch.randn(count, device=where)
         for job, dropout in (("scoring", 0.1), ("step, dropout 0.1", 0.1), ("step, no dropout", 0.0)):
-            ours = Network(MapleParams(dropout=dropout)).to(where)
+            ours = MapleNetwork(MapleParams(dropout=dropout)).to(where)
             networks = {"ours": ours.eval(), "plain": PlainMaple(ours).eval()}
             gap = (score(networks["ours"], windows) - score(networks["plain"], windows)).abs().max().item()
             rivals = {name: partial(score, network, windows) for name, network in networks.items()}

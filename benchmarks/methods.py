@@ -1,5 +1,6 @@
 """Every method and backbone on CSI300 at a small budget: the cost of a fit, of a step, and of scoring."""
 
+import logging
 import tempfile
 import time
 from pathlib import Path
@@ -7,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import typer
 
+from alphaloom.console import print_table
 from alphaloom.market import Dataset
 from alphaloom.methods import METHODS, fit_method, load_model
-from alphaloom.methods.neural.backbones import BACKBONES
+from alphaloom.methods.networks.common.backbones import BACKBONES
 from alphaloom.params import Params, build_params
-from alphaloom.runtime.console import print_table, silence
 from benchmarks.markets import csi300
 from tests.methods.scripted_server import researcher
 
@@ -37,7 +38,7 @@ def costs(method: str, dataset: Dataset, params: Params) -> list[object]:
 
 def main(only: list[str] | None = None, device: str = "auto") -> None:
     """The agents talk to a script on loopback, so theirs is the cost of our side alone."""
-    silence()
+    logging.disable()
     dataset, rows = csi300(), []
     shared = BUDGET | {"device": device, "agent.url": researcher().url, "agent.model": "scripted"}
     for name in only or VARIANTS:

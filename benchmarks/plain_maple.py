@@ -5,11 +5,11 @@ from copy import deepcopy
 import torch
 from torch import Tensor, nn
 
-from alphaloom.methods.maple import Network
+from alphaloom.methods.networks.maple.method import MapleNetwork
 
 
 class PlainMaple(nn.Module):
-    def __init__(self, ours: Network) -> None:
+    def __init__(self, ours: MapleNetwork) -> None:
         super().__init__()
         self.parts = deepcopy(ours)
         backbone = self.parts.backbone

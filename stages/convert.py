@@ -18,7 +18,7 @@ def run(
     from alphaloom.console import messages_apart_from
     from alphaloom.errors import InputError
     from alphaloom.formulas.lists import read_formulas
-    from alphaloom.methods.pool.importing import import_pool
+    from alphaloom.methods.searches.common.importing import import_pool
     from alphaloom.params import load_params
     from alphaloom.params.loading import parse_settings
     from alphaloom.project.scope import require_effect

@@ -13,7 +13,7 @@ def run(settings: Settings = None) -> None:
     params, fields = workspace.params, list(workspace.cut_features().panel.fields)
 
     from alphaloom.compute.device import torch_device
-    from alphaloom.methods.alphapareto.encoder import pool_encoder, save_prepared
+    from alphaloom.methods.searches.alphapareto.encoder import pool_encoder, save_prepared
     from alphaloom.project import layout
 
     logger.info(f"Preparing the pool encoder: {params.discover.encoder}")

@@ -5,7 +5,7 @@ def run(settings: Settings = None) -> None:
     """Write the panel and labels: whole, and cut at the end of validation."""
     from dataclasses import replace
 
-    from alphaloom.methods.neural.inputs import with_features
+    from alphaloom.methods.networks.common.inputs import with_features
     from alphaloom.project.workspace import Workspace
     from alphaloom.sources import build_dataset
 

@@ -12,9 +12,9 @@ def run(
     settings: Settings = None,
 ) -> None:
     """Fit and score any method on the project's features, apart from DVC's outs."""
-    from alphaloom.methods.registry import require_method
+    from alphaloom.methods import method_class
     from alphaloom.project.runs import fit_into
     from alphaloom.project.workspace import Workspace
 
-    require_method(method)
+    method_class(method)
     fit_into(out, method, Workspace(settings, "fit", [method]))

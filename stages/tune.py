@@ -5,6 +5,5 @@ def run(settings: Settings = None) -> None:
     """Tune AlphaPareto and MAPLE on validation, and keep the winners."""
     from alphaloom.project.tuning import tune_stage
     from alphaloom.project.workspace import Workspace
-    from alphaloom.studies.tuning import OBJECTIVES
 
-    tune_stage(Workspace(settings, "tune", list(OBJECTIVES)))
+    tune_stage(Workspace(settings, "tune", ["alphapareto", "maple"]))

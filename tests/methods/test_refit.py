@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from alphaloom.methods import METHODS, fit_method
+from alphaloom.methods import as_method, fit_method
 from alphaloom.methods.assessment import assess_fit
 from tests.builders import quick_params, small_dataset
 
 
 def fitted(method, **settings):
-    section = METHODS[method].sections[0]
-    return fit_method(method, small_dataset(), quick_params(**{f"{section}__{k}": v for k, v in settings.items()}))
+    return fit_method(as_method(method, quick_params()).with_settings(settings), small_dataset(), quick_params())
 
 
 def last_scores(model):

@@ -102,7 +102,7 @@ def test_yaml_without_bounds_is_refused(tmp_path, text, problem):
         ("tune.space.discover.pool_sise=[1,2]", "tune.space: unknown param discover.pool_sise"),
         ("tune.space.maple.alphas={low: 0, high: 4}", "tune.space: bad value for maple.alphas"),
         ("tune.space.maple.alphas={low: 4}", "tune.space.maple.alphas should be"),
-        ("tune.space.label.horizon=[1,2]", "only params of discover and maple"),
+        ("tune.space.label.horizon=[1,2]", "only params of a method"),
         ("seed", "key=value"),
         ("seed=[", "not valid YAML"),
     ],

@@ -4,9 +4,7 @@ import pytest
 
 from alphaloom.errors import InputError
 from alphaloom.params import Params, build_params
-from alphaloom.studies.folds import inner_folds
 from alphaloom.studies.plan import read_plan
-from tests.builders import small_dataset
 
 STUDIES = Path(__file__).parents[2] / "studies"
 
@@ -77,17 +75,3 @@ def test_a_bad_study_is_refused_before_any_work(tmp_path, text, problem):
     (tmp_path / "s.yaml").write_text(text)
     with pytest.raises(InputError, match=f"s.yaml: .*{problem}"):
         read_plan(tmp_path / "s.yaml", Params(), {})
-
-
-def test_inner_folds_are_carved_from_train():
-    dataset = small_dataset()
-    days = [
-        [dataset.panel.days_between(*window) for window in fold.windows.values()] for fold in inner_folds(dataset, 3)
-    ]
-    assert days == [
-        [slice(0, 490), slice(490, 595)],
-        [slice(0, 385), slice(385, 490)],
-        [slice(0, 280), slice(280, 385)],
-    ]
-    with pytest.raises(InputError, match="room for only 4"):
-        inner_folds(dataset, 5)

@@ -1,7 +1,9 @@
 """A signal: scores by date and symbol, with an optional column for each alpha behind them."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import BinaryIO, Self
 
@@ -10,26 +12,52 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
-from alphaloom.errors import InputError
+from alphaloom.errors import AlphaloomWarning, InputError
 from alphaloom.market import Dataset, Panel
 from alphaloom.market.symbols import match_symbols
 from alphaloom.storage.files import reading, replacing, require_version
 from alphaloom.types import Flags, Floats, Integers
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+IN_SAMPLE = "in_sample"
 ALPHA_PREFIX = "alpha_"
 
 
 @dataclass(frozen=True, eq=False)
 class Signal:
-    """`frame` has `date`, `symbol` (categorical), `score` and any `alpha_*`. A higher score is better."""
+    """Scores by date and symbol. A higher score is better.
+
+    `frame` has `date`, `symbol` (categorical), `score`, any `alpha_*`, and perhaps `in_sample`, which marks the days
+    that the model had learnt from. That is a column so that it survives being saved again by another tool.
+    """
 
     frame: pd.DataFrame
 
     @classmethod
     def from_cells(cls, panel: Panel, days: slice, scored: Flags, columns: Mapping[str, Floats]) -> Self:
-        """`columns` hold one value for each flagged cell of `days`, in row order."""
+        """A signal from `columns` that hold one value for each flagged cell of `days`, in row order."""
         return cls(pd.concat([long_table(panel, days, scored), pd.DataFrame(columns, copy=False)], axis=1))
+
+    def marked(self, learnt_until: date) -> Self:
+        """A copy whose rows up to that date are marked as in-sample."""
+        return type(self)(self.frame.assign(**{IN_SAMPLE: self.frame["date"] <= pd.Timestamp(learnt_until)}))
+
+    def held_out(self, period: tuple[date, date] | None = None) -> Self:
+        """The rows that may count as a result: all but the in-sample ones, unless a `period` asks for those by name."""
+        if IN_SAMPLE not in self.frame or not self.frame[IN_SAMPLE].any():
+            return self
+        in_sample = self.frame[IN_SAMPLE].to_numpy(bool)
+        learnt = self.frame["date"][in_sample]
+        if period and learnt.between(*map(pd.Timestamp, period)).any():
+            caveat = f"The period has days that the model learnt from, up to {learnt.max():%Y-%m-%d}. They flatter it."
+            warnings.warn(caveat, AlphaloomWarning, stacklevel=2)
+            return self
+        if in_sample.all():
+            raise InputError(
+                f"the model learnt from every day of this signal, up to {learnt.max():%Y-%m-%d}, so none is a test: "
+                "score later bars, or ask for these days with a period"
+            )
+        return type(self)(self.frame[~in_sample].reset_index(drop=True))
 
     @property
     def alphas(self) -> list[str]:
@@ -44,8 +72,9 @@ class Signal:
         return [placement.grid(self.frame[column], days) for column in self.alphas]
 
     def place(self, panel: Panel) -> "Placement":
-        """A score dated on a holiday counts for the trading day before it: both are traded at the same close."""
-        dates, symbols = self.frame["date"].to_numpy().astype("datetime64[D]"), self.frame["symbol"].cat
+        """Where its rows lie on a panel. A holiday's score counts for the day before: both trade at the same close."""
+        dates = self.frame["date"].to_numpy().astype("datetime64[D]")
+        symbols = self.frame["symbol"].cat
         stock = match_symbols(symbols.categories, panel.symbols)[symbols.codes.to_numpy()]
         if len(stock) and (stock < 0).all():
             raise InputError(
@@ -64,13 +93,13 @@ class Signal:
         return Placement(source, row[source], stock[source], panel.member.shape, lost)
 
     def save(self, path: Path, dataset: Dataset) -> None:
-        """The file records its test window, so that a backtest doesn't trade the days that the model was fitted on."""
+        """Write it as Parquet, with the dataset's test window, which a backtest then trades."""
         first, last = dataset.split.windows["test"]
         write_long_table(path, self.frame, {"data": dataset.panel.origin, "test": f"{first}/{last}"})
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        """Only for files that `save` wrote; `sources.signals` reads any other."""
+        """Read a file that `save` wrote. `sources.signals` reads any other."""
         with reading(path, "a signal written by `alphaloom predict`"):
             stored_test_window(path)
             return cls.from_parquet(path)
@@ -102,13 +131,14 @@ class Placement:
 
 
 def stored_test_window(path: Path) -> tuple[str, str] | None:
-    """None for a file that Alphaloom didn't write."""
+    """The test window that a signal's file records; None for a file that Alphaloom didn't write."""
     if path.suffix != ".parquet":
         return None
     metadata = pyarrow.parquet.read_schema(path).metadata or {}
     if b"format_version" not in metadata or b"test" not in metadata:
         return None
-    require_version(path, int(metadata[b"format_version"]), FORMAT_VERSION)
+    if metadata[b"format_version"] != b"1":  # which lacks only `in_sample`
+        require_version(path, int(metadata[b"format_version"]), FORMAT_VERSION)
     first, _, last = metadata[b"test"].decode().partition("/")
     return first, last
 

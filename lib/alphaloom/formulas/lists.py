@@ -22,7 +22,6 @@ from alphaloom.storage.files import read_json, reading, require_version
 logger = logging.getLogger(__name__)
 
 Named = list[tuple[str, Formula]]
-POOL_VERSION = 1
 _NEWEST_POOL_VERSION = 2
 LIBRARIES = {"alpha158": alpha158, "classics": classics, "alpha101": alpha101, "alpha191": alpha191}
 _NUMBERED = re.compile(r"(alpha101|alpha191)_(\d{1,3})", re.IGNORECASE | re.ASCII)

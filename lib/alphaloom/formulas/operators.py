@@ -299,4 +299,3 @@ _WRITTEN_BY_USERS = [
 # fmt: on
 
 OPERATORS = OperatorTable([*_SEARCHED, *(replace(operator, grammars=()) for operator in _WRITTEN_BY_USERS)])
-SEARCHED = _SEARCHED

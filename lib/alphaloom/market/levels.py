@@ -5,6 +5,7 @@ formulas depend on levels stores one recent level per stock, and restores it bef
 """
 
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import Any, Self
 
 import numpy as np
@@ -21,6 +22,17 @@ class Anchors:
     first: str
     last: str
     levels: dict[str, tuple[str, float]]
+
+    @classmethod
+    def of(cls, panel: Panel, until: date) -> Self:
+        """The anchors of a panel as it stood on that day."""
+        day = panel.days_between(panel.dates[0], until).stop - 1
+        levels = {
+            symbol: (str(panel.dates[last]), float(panel.fields["close"][last, stock]))
+            for stock, (symbol, last) in enumerate(zip(panel.symbols, panel.last_traded[day], strict=True))
+            if last >= 0
+        }
+        return cls(str(panel.dates[0]), str(until), levels)
 
     @classmethod
     def from_json(cls, content: dict[str, Any] | None) -> Self | None:
@@ -40,12 +52,12 @@ class Anchors:
         for stock in np.flatnonzero(panel.universe[days].any(axis=0)):
             symbol = panel.symbols[stock]
             if symbol_key(symbol) in levels:
-                date, level = levels[symbol_key(symbol)]
-                if not panel.dates[0] <= np.datetime64(date) <= panel.dates[-1]:
-                    raise _refusal(formula, f"a bar for {symbol} on {date}", date)
+                day, level = levels[symbol_key(symbol)]
+                if not panel.dates[0] <= np.datetime64(day) <= panel.dates[-1]:
+                    raise _refusal(formula, f"a bar for {symbol} on {day}", day)
                 # If that one row is missing, the nearest is a day's move away.
                 bars = np.flatnonzero(panel.traded[:, stock])
-                nearest = bars[np.abs(panel.dates[bars] - np.datetime64(date)).argmin()]
+                nearest = bars[np.abs(panel.dates[bars] - np.datetime64(day)).argmin()]
                 scale[stock] = level / close[nearest, stock]
                 continue
             # A stock that the model never saw is on its own first close, if the file shows that.

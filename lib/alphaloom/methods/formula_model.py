@@ -1,16 +1,15 @@
 """What the models share that are made of formulas."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Iterable, Sequence
 
-from alphaloom.evaluation import Signal
 from alphaloom.formulas import Field, Formula, parse
 from alphaloom.formulas.alpha158 import WINDOWS
 from alphaloom.formulas.lists import formulas_of
-from alphaloom.market import Dataset, Panel
+from alphaloom.market import Panel
 from alphaloom.market.levels import Anchors
 from alphaloom.market.panel import FIELD_POWERS
+from alphaloom.methods.model import Model
+from alphaloom.methods.storage import SavedModel
 
 # Alpha158 adds 1 to the volume, lest it be 0, which here it never is. That makes a difference of about 1 / volume.
 # Without it, a change of level only shifts the logarithm, which a correlation ignores.
@@ -19,8 +18,8 @@ _WITHOUT_THE_ONE = {
 }
 
 
-class FormulaModel:
-    """`anchors` are kept only when a formula depends on price levels."""
+class FormulaModel(Model):
+    """A model that is made of formulas. It keeps `anchors` only if one of them depends on price levels."""
 
     formulas: tuple[Formula, ...]
     anchors: Anchors | None
@@ -29,22 +28,27 @@ class FormulaModel:
     def lookback(self) -> int:
         return max(formula.lookback for formula in self.formulas)
 
-    def own_figures(self, dataset: Dataset, window: str, signal: Signal) -> dict[str, float]:
-        return {}
-
     def on_its_levels(self, panel: Panel, days: slice) -> Panel:
+        """The panel with the price levels that the model was fitted on, for the stocks of those `days`."""
         bound = level_bound(self.formulas)
         return self.anchors.restore(panel, days, str(bound[0])) if self.anchors and bound else panel
 
-    def as_json(self, **own: Any) -> dict[str, Any]:
-        return {"exprs": list(map(str, self.formulas)), **own, "anchors": self.anchors and asdict(self.anchors)}
+    def config(self) -> dict[str, object]:
+        return {"exprs": list(map(str, self.formulas)), "anchors": self.anchors}
 
 
-def from_json(content: Mapping[str, Any]) -> tuple[tuple[Formula, ...], Anchors | None]:
-    return tuple(map(parse, content["exprs"])), Anchors.from_json(content["anchors"])
+def saved_formulas(saved: SavedModel) -> tuple[Formula, ...]:
+    """The formulas of a saved `FormulaModel`."""
+    return tuple(map(parse, saved.value("exprs", list[str])))
+
+
+def saved_anchors(saved: SavedModel) -> Anchors | None:
+    """The anchors of a saved `FormulaModel`."""
+    return Anchors.from_json(saved.value("anchors", dict)) if saved.config["anchors"] else None
 
 
 def anchors_for(formulas: Sequence[Formula], anchors: Anchors | None) -> Anchors | None:
+    """The anchors, if a model of these formulas needs them."""
     return anchors if level_bound(formulas) else None
 
 

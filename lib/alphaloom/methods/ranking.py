@@ -1,14 +1,16 @@
 """One day's ranked list."""
 
+import datetime
 import logging
+import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from alphaloom.errors import InputError
+from alphaloom.errors import AlphaloomWarning, InputError
 from alphaloom.market import Panel
-from alphaloom.methods.interface import Model
+from alphaloom.methods.model import Model
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +33,7 @@ def ranked_list(model: Model, panel: Panel, date: Any = None, partial: bool = Fa
     if not panel.universe[day].any():
         raise InputError(f"no member traded on {today}: does the membership file end before then?")
     _check_delivery(panel, day, partial)
-    frame = model.score(panel, slice(day, day + 1)).frame[["date", "symbol", "score"]].dropna(subset="score")
+    frame = model.score(panel, slice(day, day + 1)).frame[["date", "symbol", "score"]]
     traded = int(panel.universe[day].sum())
     if frame.empty:
         raise InputError(f"none of the {traded:,} members that traded on {today} has enough history for the model")
@@ -39,7 +41,17 @@ def ranked_list(model: Model, panel: Panel, date: Any = None, partial: bool = Fa
         logger.warning(
             f"No score for {traded - len(frame):,} of the {traded:,} members that traded: too little history."
         )
+    _tell_age(model, today.item())
     return frame.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+
+
+def _tell_age(model: Model, today: datetime.date) -> None:
+    until = model.learnt_until
+    if until and today > until:
+        logger.info(f"The model learnt until {until}, {(today - until).days:,} days before {today}.")
+    elif until and today < until:
+        caveat = f"The model learnt until {until}, so it knows what followed {today}: this list is no test of it."
+        warnings.warn(caveat, AlphaloomWarning, stacklevel=3)
 
 
 def _check_delivery(panel: Panel, day: int, partial: bool) -> None:

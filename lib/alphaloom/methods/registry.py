@@ -1,77 +1,65 @@
 """Methods by name, and saved models by path. A method's module is imported only when it is used."""
 
-from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from alphaloom.market import Dataset
-from alphaloom.methods.folder import FOLDER_VERSION
-from alphaloom.methods.harness import Harness
-from alphaloom.methods.interface import Fit, Model
+from alphaloom.errors import InputError, did_you_mean, first_line
+from alphaloom.methods.base import Method
+from alphaloom.methods.model import Model
+from alphaloom.methods.storage import A_MODEL, CONFIG, Provenance, SavedModel
 from alphaloom.params import Params
-from alphaloom.runtime.errors import InputError, did_you_mean
-from alphaloom.runtime.files import read_json, reading
+from alphaloom.params.catalog import DEFINED, installed_methods, is_of_a_method, method_names
+from alphaloom.storage.files import reading
 
 
-class Method(NamedTuple):
-    """It is a module here with `fit(dataset, params, harness) -> Fit`, and reads these `sections` of the params.
-
-    `folder_model` is the class that loads it, if it is saved as a folder and not as a pool.
-    """
-
-    sections: tuple[str, ...]
-    folder_model: str = ""
-
-
-_NETWORK, _TABLE = "neural.model.NeuralModel", "table.model.TableModel"
-_ON_WINDOWS = ("maple", "one_alpha", "seed_ensemble", "ranklstm", "master", "stockmixer", "fingat", "alphamix", "tips")
-METHODS = {
-    "loom": Method(("loom", "discover"), _TABLE),
-    "alphapareto": Method(("discover",)),
-    "random": Method(("discover",)),
-    "gp": Method(("discover", "gp")),
-    "alphagen": Method(("discover",)),
-    "alphaqcm": Method(("discover", "alphaqcm")),
-    "alphaforge": Method(("discover", "alphaforge"), "alphaforge.combiner.DynamicModel"),
-    "alphaagent": Method(("discover", "agent")),
-    "rdagent": Method(("discover", "agent")),
-    "alpha158": Method(("alpha158",), _TABLE),
-    "lightgbm": Method(("lightgbm",), _TABLE),
-    "mlp": Method(("mlp",), _TABLE),
-    **dict.fromkeys(_ON_WINDOWS, Method(("maple",), _NETWORK)),
-}
+def method_class(name: str) -> type[Method]:
+    """The method of that name: one of ours, of an installed package, or defined in this process."""
+    if name not in method_names():
+        raise InputError(
+            f"unknown method {name}{did_you_mean(name, method_names())}; the methods are {', '.join(method_names())}. "
+            "For one of your own, first install its package or define its class"
+        )
+    try:
+        found = DEFINED.get(name) or installed_methods()[name].load()
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"the method {name} can't be imported: {first_line(error)}") from error
+    if not (isinstance(found, type) and issubclass(found, Method) and getattr(found, "name", None) == name):
+        raise InputError(f"the entry point of the method {name} should be a subclass of Method with that name")
+    return found
 
 
-def method_module(name: str) -> Any:
-    require_method(name)
-    return import_module(f"alphaloom.methods.{name}")
+def as_method(method: str | Method, params: Params) -> Method:
+    """A method that is ready to fit. One that is given by name takes its settings from the params."""
+    if isinstance(method, str):
+        method = method_class(method).from_params(params)
+    if not hasattr(method, "name"):
+        raise InputError(f'give the class {type(method).__name__} a name, as in name = "my_method"')
+    return method.self_contained(params)
 
 
-def require_method(name: str) -> None:
-    if name not in METHODS:
-        raise InputError(f"unknown method {name}{did_you_mean(name, METHODS)}; the methods are {', '.join(METHODS)}")
+def method_reads(name: str, key: str, params: Params) -> bool:
+    """Whether a dotted key of the params can change the fit of the method of that name."""
+    return is_of_a_method(key) and method_class(name).from_params(params).reads(key)
 
 
-def fit_method(name: str, dataset: Dataset, params: Params, harness: Harness | None = None) -> Fit:
-    """The method is handed the dataset cut at the end of validation, whatever the caller holds."""
-    return method_module(name).fit(dataset.without_test(), params, harness or Harness())
+def method_of(provenance: Provenance) -> Method:
+    """The method that fitted a saved model. Format 1 stored all of a shared section, so the rest is left out."""
+    kind = method_class(str(provenance.method))
+    return kind.of({key: value for key, value in provenance.settings.items() if kind.has_setting(key)})
 
 
 def load_model(path: Path, device: str = "auto") -> Model:
     """A saved model, or the one in a folder that `alphaloom fit` wrote."""
-    if path.is_dir() and not (path / "config.json").exists():
-        found = [*path.glob("pool.json"), *(config.parent for config in path.glob("*/config.json"))]
+    from alphaloom.methods.searches.common.model import PoolModel
+
+    if path.is_dir() and not (path / CONFIG).exists():
+        found = [*path.glob(PoolModel.file_name), *(config.parent for config in path.glob(f"*/{CONFIG}"))]
         if len(found) != 1:
             choices = f"several models; name one of {', '.join(map(str, found))}" if found else "no model"
             raise InputError(f"{path} holds {choices}")
         path = found[0]
-    if path.is_dir():
-        what = "a model saved by Alphaloom"
-        config = read_json(path / "config.json", what, FOLDER_VERSION)
-        with reading(path, what):
-            require_method(config["method"])
-            module, _, name = METHODS[config["method"]].folder_model.rpartition(".")
-            return getattr(import_module(f"alphaloom.methods.{module}"), name).load(path, config, device)
-    from alphaloom.methods.pool.model import PoolModel
-
-    return PoolModel.load(path)
+    with reading(path, A_MODEL):
+        saved = SavedModel.open(path)
+        if not path.is_dir():  # a pool needs no method to score
+            return PoolModel.load(saved).with_provenance(saved.provenance, None)
+        method = method_of(saved.provenance)
+        return method.load(saved, device).with_provenance(saved.provenance, method)

@@ -1,4 +1,4 @@
-"""The params of the methods."""
+"""The methods' sections of `params.yaml`, in parts, so that each method inherits just the settings that it reads."""
 
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
@@ -16,18 +16,41 @@ def _endpoint(url: str) -> str:
 
 
 Labels = Literal["raw", "ranked"]
+Library = Literal["alpha158", "classics", "alpha101", "alpha191"]
+Backbone = Literal["transformer", "gru", "lstm", "tcn", "mamba"]
+Width = Annotated[Count, Field(multiple_of=8, le=1024)]
+Alphas = Annotated[Count, Field(le=256)]
+DropoutRate = Annotated[Share, Field(le=0.9)]
+Trim = Annotated[Share, Field(le=0.25)]
+Batch = Annotated[Count, Field(le=1024)]
 
 
 class Learning(Section):
-    """What every method offers. The papers' methods default to their papers' ways."""
+    """What a method learns from, and whether it learns again through validation. The defaults are the papers'."""
 
     labels: Labels = "raw"
-    refit: bool = False
+    through_validation: bool = Field(default=False, alias="refit")  # `Method.refit` has taken the name
 
 
 class BestPractice(Learning):
+    """Ranked labels and a refit, which do better out of sample."""
+
     labels: Labels = "ranked"
-    refit: bool = True
+    through_validation: bool = Field(default=True, alias="refit")
+
+
+class SearchParams(Section):
+    """The budget, grammar and pool of any search for formulas."""
+
+    steps: Count = 30_000
+    formulas: Count | None = None
+    pool_size: Annotated[Count, Field(le=200)] = 10
+    start: tuple[str, ...] = ()
+    start_file: File | None = None
+    grammar: Literal["scale_free", "paper"] = "scale_free"
+    l1: NonNegative = 0.005
+    max_tokens: Annotated[Whole, Field(ge=3, le=40)] = 15
+    max_lookback: Annotated[Whole, Field(ge=10, le=1000)] = 100
 
 
 class Palette(Section):
@@ -46,20 +69,13 @@ class PpoParams(Section):
     entropy: NonNegative = 0.01
 
 
-class DiscoverParams(Learning):
-    steps: Count = 30_000
-    formulas: Count | None = None
-    pool_size: Annotated[Count, Field(le=200)] = 10
-    start: tuple[str, ...] = ()
-    start_file: File | None = None
-    grammar: Literal["scale_free", "paper"] = "scale_free"
+class PolicyParams(Section):
+    """What AlphaPareto's policy sees, how it is paid, and how it learns."""
+
     encoder: Annotated[str, Field(min_length=1)] = "HuggingFaceTB/SmolLM2-135M-Instruct"
     reward: Literal["pareto", "equal", "ic"] = "pareto"
     shaping: Literal["gain", "none"] = "gain"
     palette: Palette = Palette()
-    l1: NonNegative = 0.005
-    max_tokens: Annotated[Whole, Field(ge=3, le=40)] = 15
-    max_lookback: Annotated[Whole, Field(ge=10, le=1000)] = 100
     ppo: PpoParams = PpoParams()
 
     @field_validator("palette", mode="before")
@@ -76,18 +92,37 @@ class DiscoverParams(Learning):
         return "none" if value is None else value
 
 
+class DiscoverParams(Learning, PolicyParams, SearchParams):
+    """The section `discover`: AlphaPareto's settings, of which the other searches take those that they have."""
+
+
 class TrainingParams(Learning):
+    """The settings of the training loop."""
+
     steps: Count = 1000
     learning_rate: Positive = 1e-3
-    batch: Annotated[Count, Field(le=1024)] = 1
+    batch: Batch = 1
     check_every: Count = 100
     patience: Count = 10
-    dropout: Annotated[Share, Field(le=0.9)] = 0.1
 
 
-class HeadParams(TrainingParams):
-    width: Annotated[Count, Field(multiple_of=8, le=1024)] = 64
-    alphas: Annotated[Count, Field(le=256)] = 24
+class WindowParams(TrainingParams):
+    """The settings of any network that learns from windows of bars."""
+
+    horizon: Count = 5
+    trim: Trim = 0.0
+    window: Annotated[Whole, Field(ge=2, le=250)] = 20
+
+
+class LayerParams(Section):
+    width: Width = 64
+    dropout: DropoutRate = 0.1
+
+
+class HeadParams(LayerParams):
+    """MAPLE's head and losses."""
+
+    alphas: Alphas = 24
     head: Literal["maple", "attention", "mlp", "block", "linear"] = "maple"
     capacity_scaling: bool = True
     spearman_weight: NonNegative = 1.0
@@ -95,26 +130,23 @@ class HeadParams(TrainingParams):
     diversity_weight: NonNegative = 0.1
 
 
-class MapleParams(HeadParams):
-    backbone: Literal["transformer", "gru", "lstm", "tcn", "mamba"] = "transformer"
-    horizon: Count = 5
-    trim: Annotated[Share, Field(le=0.25)] = 0.0
-    window: Annotated[Whole, Field(ge=2, le=250)] = 20
+class MapleParams(HeadParams, WindowParams):
+    """The section `maple`: MAPLE's settings, of which the other networks take those that they have."""
+
+    backbone: Backbone = "transformer"
 
 
-class LoomParams(HeadParams):
-    labels: Labels = "ranked"
-    refit: bool = True
+class LoomParams(BestPractice, HeadParams, TrainingParams):
     search: Literal["random", "alphapareto"] = "random"
-    libraries: tuple[Literal["alpha158", "classics"], ...] = ("alpha158", "classics")
+    libraries: tuple[Library, ...] = ("alpha158", "classics")
     zoo: Annotated[Whole, Field(ge=0, le=2000)] = 400
     max_correlation: Annotated[Share, Field(gt=0)] = 0.95
     ridge: Positive = 0.2
     linear_share: Share = 0.5
     steps: Count = 1500
     check_every: Count = 500
-    dropout: Annotated[Share, Field(le=0.9)] = 0.3
-    alphas: Annotated[Count, Field(le=256)] = 16
+    dropout: DropoutRate = 0.3
+    alphas: Alphas = 16
     extreme_weight: NonNegative = 0.0
 
 
@@ -123,11 +155,10 @@ class LightgbmParams(BestPractice):
     learning_rate: Annotated[Positive, Field(le=1)] = 0.05
 
 
-class MlpParams(TrainingParams):
-    labels: Labels = "ranked"
-    refit: bool = True
+class MlpParams(BestPractice, TrainingParams):
+    dropout: DropoutRate = 0.1
     draws: Annotated[Count, Field(le=18)] = 3
-    batch: Annotated[Count, Field(le=1024)] = 4
+    batch: Batch = 4
     steps: Count = 500
 
 

@@ -1,11 +1,14 @@
 """Every param, with its type, range and default. `params.yaml` says what each one means."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import InitErrorDetails
 
+from alphaloom.errors import did_you_mean
 from alphaloom.params.backtest import BacktestParams
+from alphaloom.params.catalog import METHODS, method_names
 from alphaloom.params.data import DataParams
 from alphaloom.params.kinds import (
     Count,
@@ -63,13 +66,26 @@ class StudyParams(Section):
     budget: Budget = "reduced"
 
 
+def _methods(names: tuple[str, ...]) -> tuple[str, ...]:
+    if len(set(names)) < len(names):
+        raise ValueError("should name each method once")
+    if unknown := [name for name in names if name not in METHODS and name not in method_names()]:
+        raise ValueError(f"{unknown[0]} is not a method{did_you_mean(unknown[0], method_names())}")
+    return names
+
+
 class Params(Section):
+    """All of `params.yaml`. Any method may have a further section under its name, which it checks itself."""
+
+    model_config = ConfigDict(extra="allow")
+
     seed: Seed = 0
     threads: Annotated[Count, Field(le=1024)] | None = None
     device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
     workers: Annotated[Count, Field(le=1024)] | None = None
     cluster: str | None = None
     preset: Literal["default", "paper"] = "default"
+    models: Annotated[tuple[str, ...], Field(min_length=1), AfterValidator(_methods)] = ("loom", "alphapareto", "maple")
     data: DataParams = DataParams()
     split: SplitParams = SplitParams()
     label: LabelParams = LabelParams()
@@ -86,6 +102,18 @@ class Params(Section):
     tune: TuneParams = TuneParams()
     study: StudyParams = StudyParams()
     backtest: BacktestParams = BacktestParams()
+
+    @model_validator(mode="after")
+    def _further_sections_are_of_methods(self) -> Self:
+        for name, section in (self.model_extra or {}).items():
+            if name not in method_names():
+                fault = InitErrorDetails(type="extra_forbidden", loc=(name,), input=section)
+            elif not isinstance(section, dict):
+                fault = InitErrorDetails(type="dict_type", loc=(name,), input=section)
+            else:
+                continue
+            raise ValidationError.from_exception_data("Params", [fault])
+        return self
 
     @property
     def files(self) -> dict[str, Path]:

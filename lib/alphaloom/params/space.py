@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from alphaloom.errors import InputError
-
-TUNED_SECTIONS = ("discover", "maple")
+from alphaloom.params.catalog import is_of_a_method
 
 
 @dataclass(frozen=True)
@@ -19,13 +18,12 @@ class Range:
 Space = dict[str, Range | list[Any]]
 
 
-def search_space(tree: Mapping[str, Any], section: str | None = None) -> Space:
-    """By dotted key, for one section or for all."""
+def search_space(tree: Mapping[str, Any]) -> Space:
+    """The ranges and lists of choices, by dotted key."""
     leaves = _leaves(tree, "")
-    for key in leaves:
-        if key.partition(".")[0] not in TUNED_SECTIONS:
-            raise InputError(f"tune.space.{key}: only params of {' and '.join(TUNED_SECTIONS)} can be tuned")
-    return {key: values for key, values in leaves.items() if section in (None, key.partition(".")[0])}
+    if others := [key for key in leaves if not is_of_a_method(key)]:
+        raise InputError(f"tune.space.{others[0]}: only params of a method can be tuned")
+    return leaves
 
 
 def _leaves(tree: Mapping[str, Any], prefix: str) -> Space:

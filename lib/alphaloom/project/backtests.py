@@ -23,6 +23,7 @@ def backtest_stage(workspace: Workspace) -> None:
     settings = params.backtest.model_copy(update={"trials": params.backtest.trials or _fits(names)})
     for name in names:
         signal, window = Signal.load(layout.signal(name)), dataset.split.windows["test"]
+        signal = signal.held_out(settings.period)
         results[name] = run_backtest(signal, dataset.panel, settings, params.data.market, benchmark, window)
     with replacing(layout.BACKTESTS) as draft:
         for name, result in results.items():
@@ -40,7 +41,7 @@ def backtest_file(path: Path, folder: Path, workspace: Workspace) -> None:
     for name in BACKTEST.files:
         require_distinct(folder / name, path, *params.files.values())
     BACKTEST.claim(folder)
-    signal, window = Signal(read_scores(path, params.data)), stored_test_window(path)
+    signal, window = Signal(read_scores(path, params.data)).held_out(params.backtest.period), stored_test_window(path)
     result = run_backtest(signal, workspace.panel(), params.backtest, params.data.market, workspace.benchmark(), window)
     result.save(folder)
     _summarise({path.stem: result})

@@ -9,11 +9,8 @@ from typing import Any
 
 from alphaloom.console import print_table
 from alphaloom.market import Dataset
-from alphaloom.methods import METHODS, Fit, fit_method, load_model
+from alphaloom.methods import Checkpoints, Fit, as_method, fit_key, fit_method, load_model
 from alphaloom.methods.assessment import assess, assess_fit
-from alphaloom.methods.harness import Harness
-from alphaloom.methods.identity import fit_key
-from alphaloom.methods.pool.start import with_start_inline
 from alphaloom.params import Params
 from alphaloom.project import layout
 from alphaloom.project.workspace import Workspace
@@ -32,7 +29,7 @@ def fit_stage(method: str, workspace: Workspace) -> None:
 
 
 def store_fit(name: str, fit: Fit, dataset: Dataset) -> None:
-    figures = assess_fit(fit, dataset, ["train", "valid"]) | fit.figures
+    figures = assess_fit(fit, dataset, ["train", "valid"]) | dict(fit.figures)
     fit.model.save(layout.MODELS[name])
     write_csv(layout.curve(name), fit.curve)
     _publish(layout.fit_metrics(name), name, figures)
@@ -46,7 +43,7 @@ def predict_stage(name: str, dataset: Dataset, params: Params) -> None:
 
 
 def fit_into(folder: Path, method: str, workspace: Workspace) -> None:
-    result = fit_result(method if METHODS[method].folder_model else None)
+    result = fit_result(None if as_method(method, workspace.params).file_name == "pool.json" else method)
     for name in result.files:
         require_distinct(folder / name, *workspace.params.files.values())
     result.claim(folder)
@@ -56,24 +53,23 @@ def fit_into(folder: Path, method: str, workspace: Workspace) -> None:
         write_csv(draft / "curve.csv", fit.curve)
         signal = fit.model.score(dataset.panel, slice(None))
         signal.save(draft / "signal.parquet", dataset)
-        _publish(draft / "metrics.json", method, assess_fit(fit, dataset, WINDOWS, signal) | fit.figures)
+        _publish(draft / "metrics.json", method, assess_fit(fit, dataset, WINDOWS, signal) | dict(fit.figures))
 
 
 @contextmanager
 def _fitted(method: str, dataset: Dataset, params: Params) -> Iterator[Fit]:
     """The checkpoint is kept until the block has stored the results."""
     logger.info(f"Fitting {method} on {dataset}")
-    params = with_start_inline(params)
     prepared = None if method == "loom" else layout.ENCODER  # loom's stage doesn't wait for `embed`
-    harness = Harness(layout.CHECKPOINTS / fit_key(method, params, dataset.content_hash()), prepared)
+    checkpoints = Checkpoints(layout.CHECKPOINTS / fit_key(method, params, dataset.content_hash()))
     started = time.perf_counter()
-    fit = fit_method(method, dataset, params, harness)
-    timings = {"seconds": time.perf_counter() - started} | fit.timings
+    fit = fit_method(method, dataset, params, checkpoints, prepared)
+    timings = {"seconds": time.perf_counter() - started, **fit.timings}
     write_metrics(layout.TIMINGS / f"{method}.json", timings)
     logger.info(", ".join(f"{seconds:.3g} {name.replace('_', ' ')}" for name, seconds in timings.items()))
     print(fit.model)
     yield fit
-    harness.finish()
+    checkpoints.clear()
 
 
 def _publish(path: Path, name: str, figures: dict[str, Any]) -> None:

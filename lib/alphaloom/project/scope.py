@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from alphaloom.errors import InputError
-from alphaloom.methods.settings_read import is_under, method_reads
+from alphaloom.methods.registry import method_reads
 from alphaloom.params import DataParams, Params
+from alphaloom.params.keys import is_under
 from alphaloom.params.loading import dotted
 
 _BARS = tuple(f"data.{key}" for key in DataParams.model_fields if key != "benchmark")

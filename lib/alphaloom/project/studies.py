@@ -11,8 +11,8 @@ from alphaloom.storage.files import read_csv, write_csv
 from alphaloom.storage.result_kinds import STUDY
 from alphaloom.studies import summary
 from alphaloom.studies.plan import AXES, Plan, read_plan
-from alphaloom.studies.runner import Runner
 from alphaloom.studies.study import Study, run_study
+from alphaloom.workers.runner import Runner
 
 
 def study_stage(name: str, workspace: Workspace, only: Sequence[str], demo: bool) -> None:

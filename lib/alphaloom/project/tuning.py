@@ -12,13 +12,13 @@ from alphaloom.project import layout
 from alphaloom.project.runs import store_fit
 from alphaloom.project.workspace import Workspace, models_present
 from alphaloom.storage.files import read_csv, replacing, write_csv, write_metrics
-from alphaloom.studies.runner import Runner
-from alphaloom.studies.tuning import OBJECTIVES, Tuned, Tuner
+from alphaloom.tuning.tuner import Tuned, Tuner
+from alphaloom.workers.runner import Runner
 
 
 def tune_stage(workspace: Workspace) -> None:
     dataset, params = workspace.cut_features(), workspace.params
-    methods = models_present({method: layout.MODELS[method] for method in OBJECTIVES}, "discover")
+    methods = models_present({method: layout.MODELS[method] for method in ("alphapareto", "maple")}, "discover")
     with Runner(params) as runner:
         results = {
             method: Tuner(method, _untuned(method, params), dataset, params, runner).tune() for method in methods
@@ -31,7 +31,9 @@ def tune_stage(workspace: Workspace) -> None:
 
 
 def _untuned(method: str, params: Params) -> Fit:
-    return Fit(load_model(layout.MODELS[method], params.device), read_csv(layout.curve(method), "a training curve"))
+    return Fit(
+        load_model(layout.MODELS[method], params.device), curve=read_csv(layout.curve(method), "a training curve")
+    )
 
 
 def _store(method: str, tuned: Tuned, dataset: Dataset) -> None:

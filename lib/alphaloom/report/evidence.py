@@ -14,8 +14,8 @@ from alphaloom.evaluation.objectives import alpha_covariance
 from alphaloom.formulas.lists import library_names
 from alphaloom.market import Dataset
 from alphaloom.methods import Model
-from alphaloom.methods.pool.model import PoolModel
-from alphaloom.methods.table.model import TableModel
+from alphaloom.methods.combiners.common.model import CombinedModel
+from alphaloom.methods.searches.common.model import PoolModel
 from alphaloom.types import Floats
 
 DRIVERS = 20
@@ -88,10 +88,10 @@ def _correlation(alphas: Sequence[Floats], dataset: Dataset) -> Floats:
 
 def _main_formulas(model: Model) -> tuple[PoolModel | None, dict[str, Any]]:
     """All of a pool, or those that drive a larger model, with the columns that say how much each counts."""
-    if isinstance(model, TableModel):
+    if isinstance(model, CombinedModel):
         drivers = model.drivers(DRIVERS)
         formulas, slopes = (tuple(values[n] for n in drivers) for values in (model.formulas, model.slopes))
-        pool = PoolModel(formulas, slopes, model.origin, model.anchors)  # type: ignore[arg-type]
+        pool = PoolModel(formulas, slopes, model.anchors)  # type: ignore[arg-type]
         shares = [model.shares[n] for n in drivers]
         return pool, {
             "name": [library_names().get(formula, "mined") for formula in pool.formulas],

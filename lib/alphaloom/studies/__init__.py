@@ -1,1 +1,1 @@
-"""Many fits at once: tuning, and grids of methods, universes, folds and seeds."""
+"""Grids of methods, universes, folds and seeds, and the tables that compare them."""

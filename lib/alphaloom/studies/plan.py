@@ -9,14 +9,15 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field
 
 from alphaloom.errors import InputError, did_you_mean
-from alphaloom.methods.registry import require_method
-from alphaloom.methods.settings_read import is_of_a_method, is_under, method_reads
+from alphaloom.methods import Method, as_method
 from alphaloom.params import DataParams, Params, SplitParams, build_params, with_overrides
+from alphaloom.params.catalog import is_of_a_method
+from alphaloom.params.keys import is_under
 from alphaloom.params.kinds import Section, Seed
 from alphaloom.params.loading import checked, dotted, require_preset_effect
-from alphaloom.params.schema import Budget
+from alphaloom.params.schema import PRESET_KEYS, Budget
 from alphaloom.params.yaml_text import parse_yaml
-from alphaloom.studies.folds import WalkForward
+from alphaloom.studies.walk_forward import WalkForward
 
 Overrides = dict[str, Any]
 AXES = ("method", "universe", "fold", "seed")
@@ -24,13 +25,15 @@ _DEMO = {"data": DataParams().model_dump(), "split": SplitParams().model_dump()}
 _SHARED_BY_METHODS = ("data", "split", "seed", "backtest")
 
 
-class Entrant(Section):
+class MethodSpec(Section):
+    """One of a study's methods: which method it is, if not that of its name, and its own params."""
+
     method: str | None = None
     set: Overrides = Field(default_factory=dict)
 
 
 Methods = Annotated[
-    dict[str, Entrant | None],
+    dict[str, MethodSpec | None],
     BeforeValidator(lambda value: dict.fromkeys(map(str, value)) if isinstance(value, list) else value),
 ]
 
@@ -44,6 +47,8 @@ class Additions(Section):
 
 
 class StudyFile(Section):
+    """A study's YAML, as it is written."""
+
     methods: Annotated[Methods, Field(min_length=1)]
     budgets: dict[Budget, Additions] = Field(default_factory=dict)
     universes: Annotated[dict[str, Overrides | None], Field(min_length=1)] = Field(default={"project": None})
@@ -67,12 +72,14 @@ class StudyFile(Section):
 
 
 @dataclass(frozen=True)
-class Run:
+class StudyRun:
+    """One cell of a study's grid."""
+
     method: str
     universe: str
     fold: str
     seed: int
-    fits: str  # the registered method behind the study's name for it
+    fits: Method  # the method behind the study's name for it
     params: Params
     split: SplitParams
 
@@ -82,12 +89,12 @@ class Run:
 
 @dataclass(frozen=True)
 class Plan:
-    """`universes` hold the params that all methods on one share: its data, label and backtest.
+    """A study's runs. `universes` hold the params that all methods on one share: its data, label and backtest.
 
     `trials` counts the whole study's methods, and `only` says whether `runs` are just a choice of its runs.
     """
 
-    runs: list[Run]
+    runs: list[StudyRun]
     universes: dict[str, Params]
     baseline: str
     trials: int
@@ -95,7 +102,10 @@ class Plan:
 
 
 def read_plan(path: Path, params: Params, settings: Overrides, only: Sequence[str] = (), demo: bool = False) -> Plan:
-    """From weakest to strongest: `params`, the study's `set`, a universe's, `settings`, and a method's."""
+    """Read and check a study's file.
+
+    Params come, from weakest to strongest, from `params`, the study's `set`, a universe's, `settings`, and a method's.
+    """
     content = _read(path)
     if isinstance(content, dict) and "extends" in content:
         base = _read(path.parent / f"{content.pop('extends')}.yaml")
@@ -103,7 +113,7 @@ def read_plan(path: Path, params: Params, settings: Overrides, only: Sequence[st
     try:
         study = checked(StudyFile, content).as_asked(params.study.budget, demo)
         universes = {
-            name: with_overrides(params, _rooted(dotted(study.set) | dotted(own or {}), params) | settings)
+            name: _overridden(params, _rooted(dotted(study.set) | dotted(own or {}), params) | settings)
             for name, own in study.universes.items()
         }
         for shared in universes.values():
@@ -122,11 +132,16 @@ def read_plan(path: Path, params: Params, settings: Overrides, only: Sequence[st
     return Plan(chosen, used, baseline, trials=len(study.methods), only=len(chosen) < len(runs))
 
 
-def _require_effect(settings: Overrides, study: StudyFile, runs: Sequence[Run]) -> None:
+def _overridden(params: Params, overrides: Overrides) -> Params:
+    """A copy of the params with these keys changed. A preset among them beats what the params had written."""
+    return with_overrides(params, (dict.fromkeys(PRESET_KEYS) if "preset" in overrides else {}) | overrides)
+
+
+def _require_effect(settings: Overrides, study: StudyFile, runs: Sequence[StudyRun]) -> None:
     """Refuse a `--set` that no run would read."""
     unread = ["seed", "tune", "study.run", "backtest.period", *(["split"] if study.walk_forward else [])]
     for key in settings:
-        is_read = any(method_reads(run.fits, key, run.params) for run in runs)
+        is_read = any(run.fits.reads(key) for run in runs)
         if is_under(key, unread) or (is_of_a_method(key) and not is_read):
             raise InputError(f"--set {key} would have no effect: none of the study's runs reads it")
 
@@ -144,22 +159,20 @@ def _merged(base: Any, own: Any) -> Any:
     return base | {key: _merged(base.get(key), value) for key, value in own.items()}
 
 
-def _runs(study: StudyFile, universes: Mapping[str, Params]) -> Iterator[Run]:
-    for (universe, shared), (name, entrant) in product(universes.items(), study.methods.items()):
-        entrant = entrant or Entrant()
-        require_method(entrant.method or name)
-        for key in dotted(entrant.set):
+def _runs(study: StudyFile, universes: Mapping[str, Params]) -> Iterator[StudyRun]:
+    for (universe, shared), (name, spec) in product(universes.items(), study.methods.items()):
+        spec = spec or MethodSpec()
+        for key in dotted(spec.set):
             if key.partition(".")[0] in _SHARED_BY_METHODS:
                 raise InputError(f"the method {name} sets {key}, which must be the same for all: move it to a universe")
-        params = with_overrides(shared, dotted(entrant.set))
-        for key in dotted(entrant.set):
-            if is_of_a_method(key) and not method_reads(entrant.method or name, key, params):
-                raise InputError(f"the method {name} sets {key}, which {entrant.method or name} doesn't read")
+        params = _overridden(shared, dotted(spec.set))
+        method = as_method(spec.method or name, params)
+        for key in dotted(spec.set):
+            if is_of_a_method(key) and not method.reads(key):
+                raise InputError(f"the method {name} sets {key}, which {method.name} doesn't read")
         folds = study.walk_forward.splits() if study.walk_forward else {"fixed": shared.split}
         for (fold, split), seed in product(folds.items(), dict.fromkeys(study.seeds)):
-            yield Run(
-                name, universe, fold, seed, entrant.method or name, params.model_copy(update={"seed": seed}), split
-            )
+            yield StudyRun(name, universe, fold, seed, method, params.model_copy(update={"seed": seed}), split)
 
 
 def _rooted(overrides: Overrides, params: Params) -> Overrides:
@@ -170,7 +183,7 @@ def _rooted(overrides: Overrides, params: Params) -> Overrides:
     return files | overrides | named
 
 
-def _selected(runs: list[Run], only: Sequence[str]) -> list[Run]:
+def _selected(runs: list[StudyRun], only: Sequence[str]) -> list[StudyRun]:
     wanted: dict[str, list[str]] = {}
     for choice in only:
         axis, _, values = choice.partition("=")

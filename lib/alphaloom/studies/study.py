@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -11,19 +10,16 @@ import pandas as pd
 
 from alphaloom.backtest import Backtest, run_backtest
 from alphaloom.errors import InputError
-from alphaloom.evaluation import Signal, daily_ic, daily_rank_ic
-from alphaloom.evaluation.ic import summarise
-from alphaloom.evaluation.styles import without_styles
-from alphaloom.market import Dataset, Split, forward_returns
+from alphaloom.evaluation import Signal, daily_ic
+from alphaloom.market import Dataset, Panel, Split, forward_returns
 from alphaloom.market.splits import resolve_split
-from alphaloom.methods.neural.inputs import with_features
-from alphaloom.methods.pool.start import with_start_inline
+from alphaloom.methods.networks.common.inputs import with_features
 from alphaloom.params import Params, SplitParams
 from alphaloom.sources import load_panel
 from alphaloom.sources.benchmark import read_benchmark
-from alphaloom.studies.jobs import Failure, Job, Result
-from alphaloom.studies.plan import AXES, Plan, Run
-from alphaloom.studies.runner import Runner
+from alphaloom.studies.plan import AXES, Plan, StudyRun
+from alphaloom.workers.jobs import Failure, Job, Result
+from alphaloom.workers.runner import Runner
 
 BACKTEST_FIGURES = (
     "annual_return",
@@ -39,9 +35,12 @@ GROSS_FIGURES = ("annual_return", "sharpe", "calmar")
 
 
 class Universe:
-    def __init__(self, params: Params, methods: int) -> None:
+    """The bars, label and backtest that all of a study's methods share on one market."""
+
+    def __init__(self, params: Params, methods: int, panel: Panel | None) -> None:
+        self.params = params
         self.trials = params.backtest.trials or methods
-        self.params, self.panel = params, with_features(load_panel(params.data))
+        self.panel = with_features(panel or load_panel(params.data))
         self.benchmark = read_benchmark(params.data)
         self._folds: dict[SplitParams, tuple[Split, str]] = {}
 
@@ -60,7 +59,9 @@ class Universe:
 
 @dataclass(frozen=True, eq=False)
 class Finished:
-    run: Run
+    """A run with its result."""
+
+    run: StudyRun
     universe: Universe
     result: Result
 
@@ -68,35 +69,33 @@ class Finished:
     def window(self) -> tuple[Any, Any]:
         return self.universe.fold(self.run.split)[0].windows["test"]
 
-    @cached_property
-    def daily(self) -> pd.DataFrame:
-        """The test window's `ic`, `rank_ic` and `neutral_ic` by date."""
+    @property
+    def daily_ic(self) -> pd.Series:
+        """The test window's IC by date."""
         panel = self.universe.panel
         days = panel.days_between(*self.window)
-        scores, labels = self.result.signal.grid(panel, days), forward_returns(panel, self.universe.params.label, days)
-        ics = {"ic": daily_ic(scores, labels), "rank_ic": daily_rank_ic(scores, labels)}
-        ics["neutral_ic"] = daily_ic(without_styles(scores, panel, days), labels)
-        return pd.DataFrame(ics, panel.dates[days])
+        labels = forward_returns(panel, self.universe.params.label, days)
+        return pd.Series(daily_ic(self.result.signal.grid(panel, days), labels), panel.dates[days])
 
     def figures(self) -> dict[str, Any]:
+        """Its row of `runs.csv`."""
         stored = self.result.figures
-        ics = summarise(
-            self.universe.params.label.horizon, **{name: ics.to_numpy() for name, ics in self.daily.items()}
-        )
         row = {"data": stored["data"], "valid_ic": stored["valid"]["ic"]}
-        row |= {f"test_{key}": value for key, value in (stored["test"] | ics).items()}
+        row |= {f"test_{key}": value for key, value in stored["test"].items()}
         row |= {key: value for part in stored["fit"].values() for key, value in part.items()}
         return row | trading_figures(self.universe.backtest(self.result.signal, self.window))
 
 
 @dataclass(frozen=True)
 class Study:
+    """What came of a plan. `failed` has the reason of each run that did, and `runs` a row for every run."""
+
     plan: Plan
     finished: list[Finished]
     failed: dict[str, str]
     runs: pd.DataFrame
 
-    def stitched(self) -> Iterator[tuple[Run, Backtest]]:
+    def stitched(self) -> Iterator[tuple[StudyRun, Backtest]]:
         """For each method, universe and seed with every fold finished: one account through all its test windows."""
         folds = len({run.fold for run in self.plan.runs})
         order = {(run.universe, run.method): place for place, run in enumerate(self.plan.runs)}
@@ -110,13 +109,18 @@ class Study:
                 yield parts[0].run, parts[0].universe.backtest(Signal(frame), (parts[0].window[0], parts[-1].window[1]))
 
 
-def run_study(plan: Plan, runner: Runner) -> Study:
-    universes = {name: _universe(name, params, plan) for name, params in plan.universes.items()}
+def run_study(plan: Plan, runner: Runner, panel: Panel | None = None) -> Study:
+    """Carry out a plan. `panel` stands for the bars of any universe that names none."""
+    universes = {name: _universe(name, params, plan, panel) for name, params in plan.universes.items()}
     jobs = []
     for run in plan.runs:
         universe = universes[run.universe]
-        jobs.append((universe.panel, Job(str(run), run.fits, with_start_inline(run.params), *universe.fold(run.split))))
-    finished, failed, rows = [], {}, []
+        split, data_hash = universe.fold(run.split)
+        job = Job(str(run), run.fits, run.params, split, data_hash, test_label=universe.params.label)
+        jobs.append((universe.panel, job))
+    finished: list[Finished] = []
+    failed: dict[str, str] = {}
+    rows = []
     for run, outcome in zip(plan.runs, runner.run(jobs), strict=True):
         row = {axis: getattr(run, axis) for axis in AXES}
         if isinstance(outcome, Failure):
@@ -129,16 +133,17 @@ def run_study(plan: Plan, runner: Runner) -> Study:
 
 
 def trading_figures(result: Backtest) -> dict[str, float]:
+    """The figures of a backtest that a study reports."""
     metrics: Mapping[str, Any] = result.metrics
     figures = {key: metrics[key] for key in BACKTEST_FIGURES}
     figures |= {f"gross_{key}": metrics["gross"][key] for key in GROSS_FIGURES}
     return {key: value if np.isfinite(value) else np.nan for key, value in figures.items()}
 
 
-def _universe(name: str, params: Params, plan: Plan) -> Universe:
-    """Loaded and checked before any run starts."""
+def _universe(name: str, params: Params, plan: Plan, panel: Panel | None) -> Universe:
+    """A universe, loaded and checked before any run starts."""
     try:
-        universe = Universe(params, plan.trials)
+        universe = Universe(params, plan.trials, None if params.data.path else panel)
         for run in plan.runs:
             if run.universe == name:
                 universe.fold(run.split)

@@ -4,23 +4,34 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from alphaloom.evaluation.significance import estimate, holm, t_over_seeds
 from alphaloom.report.table import Table
 from alphaloom.report.tables import DEFLATED
 from alphaloom.studies.plan import AXES
-from alphaloom.studies.significance import estimate, holm, t_over_seeds
 from alphaloom.studies.study import Study, trading_figures
 
 _GROUPS = ["universe", "method"]
 _SPREAD = "Mean (standard deviation)"
 
 
+def all_tables(study: Study) -> list[Table]:
+    """Every table that the finished runs allow."""
+    if not study.finished:
+        return []
+    stitched = stitched_tables(study)
+    tables = [summary_table(study), paired_table(study), objectives_table(study), costs_table(study)]
+    return [table for table in [*tables, stitched[0] if stitched else None] if table]
+
+
 def summary_table(study: Study) -> Table:
+    """Each method's ICs."""
     columns = ["valid_ic", "test_ic", "test_rank_ic", "test_icir", "test_neutral_ic"]
     frame = _mean_and_spread(_finished(study), columns)
     return Table("summary", _title("IC", study), frame, f"{_SPREAD} over folds and seeds.")
 
 
 def objectives_table(study: Study) -> Table:
+    """AlphaPareto's other three objectives, for each method."""
     frame = _mean_and_spread(
         _finished(study).rename(columns=lambda name: name.removeprefix("test_")), ["rre", "pfs", "dh"]
     )
@@ -28,6 +39,7 @@ def objectives_table(study: Study) -> Table:
 
 
 def costs_table(study: Study) -> Table:
+    """The size and time of each method's fits."""
     runs = _finished(study).merge(timings_table(study), on=list(AXES))
     sizes = [column for column in ("formulas", "steps", "parameters", "seconds") if column in runs]
     frame = runs.groupby(_GROUPS, sort=False)[sizes].mean().reset_index()
@@ -43,16 +55,14 @@ def costs_table(study: Study) -> Table:
 def paired_table(study: Study) -> Table | None:
     """Each method less the baseline, on the days and seeds that both finished."""
     daily = pd.concat(
-        {
-            (part.run.method, part.run.universe, part.run.fold, part.run.seed): part.daily["ic"]
-            for part in study.finished
-        },
+        {(part.run.method, part.run.universe, part.run.fold, part.run.seed): part.daily_ic for part in study.finished},
         names=[*AXES, "date"],
     ).dropna()
     methods, baseline = daily.index.unique("method"), study.plan.baseline
     if baseline not in methods:
         return None
-    horizon, rows = max(params.label.horizon for params in study.plan.universes.values()), []
+    horizon = max(params.label.horizon for params in study.plan.universes.values())
+    rows = []
     for method in methods.drop(baseline):
         gaps = (daily[method] - daily[baseline]).dropna()
         groups = dict(iter(gaps.groupby("universe", sort=False)))
@@ -101,7 +111,7 @@ def stitched_tables(study: Study) -> tuple[Table, pd.DataFrame] | None:
 
 
 def timings_table(study: Study) -> pd.DataFrame:
-    """Apart from the other tables, which repeat exactly."""
+    """Each run's seconds, kept apart from the other tables, which repeat exactly."""
     return pd.DataFrame(
         {axis: getattr(part.run, axis) for axis in AXES} | part.result.figures["timings"] for part in study.finished
     )

@@ -1,0 +1,115 @@
+"""From a model to scores, and from anyone's scores to figures."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from alphaloom.api.arguments import Bars, ModelOrPath, PathText, TableLike, model_of, panel_of, params_of, source_of
+from alphaloom.errors import AlphaloomWarning, InputError
+from alphaloom.evaluation import Signal
+from alphaloom.evaluation.signal import stored_test_window
+from alphaloom.market import Panel, forward_returns
+from alphaloom.methods import Model
+from alphaloom.methods.assessment import score_figures
+from alphaloom.methods.ranking import ranked_list
+from alphaloom.params import DataParams
+from alphaloom.sources.benchmark import read_benchmark
+from alphaloom.sources.signals import read_scores
+
+if TYPE_CHECKING:
+    from alphaloom.backtest import Backtest
+
+
+def load_model(path: PathText) -> Model:
+    """Any saved model, from its file or folder, or from a folder that `alphaloom fit` wrote.
+
+    Print it to see it. `learnt_until` is the last bar that it used, and `provenance` has its label and settings.
+    """
+    return model_of(path)
+
+
+def score(model: ModelOrPath, bars: Bars, date: Any = None, partial: bool = False) -> pd.DataFrame:
+    """One day's ranked list: `date`, `symbol` and `score`, best first. A stock with too little history has no row.
+
+    date: the day to score. The default is the newest.
+    partial: go on although many stocks have no row for that day, which is otherwise refused.
+
+        api.score("data/models/loom", "bars.csv").head(50)
+    """
+    return ranked_list(model_of(model), panel_of(bars), date, partial)
+
+
+def signal(model: ModelOrPath, bars: Bars) -> pd.DataFrame:
+    """A model's scores for every day: `date`, `symbol`, `score` and `in_sample`.
+
+    `in_sample` marks the days that the model had learnt from. `backtest` and `judge` skip those unless a period names
+    them, so keep the column when you save or reshape the table.
+
+        api.backtest(api.signal(model, bars), bars)
+    """
+    fitted = model_of(model)
+    if fitted.learnt_until is None:
+        caveat = "This model doesn't record the days that it learnt from, so they aren't marked: judge it on a period."
+        warnings.warn(caveat, AlphaloomWarning, stacklevel=2)
+    return fitted.score(panel_of(bars), slice(None)).frame
+
+
+def judge(scores: TableLike, bars: Bars, period: Sequence[Any] | None = None, **label: int) -> pd.Series:
+    """How well any scores rank returns, by the figures that every method is judged on.
+
+    It gives `ic`, `rank_ic` and `neutral_ic`, their 95% margins, and more, from the `first` day judged to the `last`.
+
+    scores: `date,symbol,score`, a table of dates x symbols, or a Series indexed by both.
+    period: the first and last day. The default is every day that has scores and isn't marked `in_sample`.
+    label: `horizon` (20) and `lag` (1).
+
+        api.judge(predictions, bars, horizon=5)["ic"]
+    """
+    params = params_of(label=label, backtest={"period": period})
+    panel = panel_of(bars)
+    held_out, window = _signal_of(scores, params.data, params.backtest.period)
+    all_scores = held_out.grid(panel, slice(None))
+    days = panel.days_between(*(params.backtest.period or window or panel.dates[[0, -1]]))
+    returns = forward_returns(panel, params.label, days)
+    judged = np.flatnonzero((~np.isnan(all_scores[days]) & ~np.isnan(returns)).any(axis=1))
+    if not len(judged):
+        wait = params.label.lag + params.label.horizon
+        raise InputError(f"no score can be judged: each needs a traded member, and {wait} later days of bars")
+    first, stop = int(judged[0]), int(judged[-1]) + 1
+    days = slice(days.start + first, days.start + stop)
+    figures = score_figures(all_scores[days], returns[first:stop], panel, days, params.label.horizon)
+    return pd.Series({"first": panel.dates[days][0].item(), "last": panel.dates[days][-1].item(), **figures})
+
+
+def backtest(
+    scores: TableLike, bars: Bars, benchmark: TableLike | None = None, market: str = "auto", **settings: Any
+) -> "Backtest":
+    """Trade any scores, net of costs and under the market's rules.
+
+    The result has `daily`, `holdings`, `trades` and `blocked` as DataFrames, `metrics`, `notes` and `save(folder)`.
+
+    scores: as for `judge`. Days that are marked `in_sample` are skipped, unless `period` names them.
+    benchmark: `date,close`.
+    market: whose trading rules apply: "cn", "us", "jp" or "none".
+    settings: the `backtest.*` params, such as `top_k`, `rebalance`, `cost_bps` or `period`.
+
+        api.backtest(scores, bars, top_k=30, rebalance="weekly").metrics["sharpe"]
+    """
+    from alphaloom.backtest import run_backtest
+
+    params = params_of(data={"market": market}, backtest=settings)
+    held_out, window = _signal_of(scores, params.data, params.backtest.period)
+    index = None if benchmark is None else read_benchmark(params.data, source_of(benchmark))
+    panel = bars if isinstance(bars, Panel) else panel_of(bars, data=params.data)
+    return run_backtest(held_out, panel, params.backtest, params.data.market, index, window)
+
+
+def _signal_of(scores: TableLike, data: DataParams, period: Any) -> tuple[Signal, tuple[str, str] | None]:
+    """The rows that may count, and the test window if their file records one."""
+    source = source_of(scores)
+    held_out = Signal(read_scores(source, data)).held_out(period)
+    return held_out, stored_test_window(source) if isinstance(source, Path) else None

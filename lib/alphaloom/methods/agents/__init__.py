@@ -1,1 +1,0 @@
-"""What the methods share that ask a language model for formulas."""

@@ -1,0 +1,1 @@
+"""What the networks share: their inputs, backbones, training loop and saved form."""

@@ -1,0 +1,78 @@
+"""The eight features, and the windows that are cut from them for one day at a time."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from alphaloom.formulas import Engine, parse
+from alphaloom.formulas.gaps import MAX_SKIPPED
+from alphaloom.market import Panel
+from alphaloom.market.symbols import symbol_key
+from alphaloom.types import Floats, Integers
+
+FEATURES = (
+    *(
+        parse(f"(${name} - Mean(${name},20d)) / Std(${name},20d)")
+        for name in ("open", "high", "low", "close", "volume")
+    ),
+    *(parse(f"Mean($close,{days}d) / $close - 1") for days in (5, 10, 20)),
+)
+FEATURE_LOOKBACK = max(formula.lookback for formula in FEATURES)
+_NAMES = [f"feature{number}" for number in range(len(FEATURES))]
+
+
+def with_features(panel: Panel) -> Panel:
+    """The panel with the features computed once, for many fits to share."""
+    cache = dict(zip(_NAMES, features(panel, slice(0, len(panel.dates))), strict=True))
+    return replace(panel, derived={**panel.derived, **cache})
+
+
+def features(panel: Panel, days: slice) -> list[Floats]:
+    """Days x stocks for each. Non-members have them too, since a newcomer's window reaches back."""
+    if _NAMES[0] in panel.derived:
+        return [panel.derived[name][days] for name in _NAMES]
+    return list(Engine(panel, FEATURE_LOOKBACK, days, all_stocks=True).values(FEATURES))
+
+
+class Windows:
+    """The inputs of a network, on those `days` that have enough history. A day has only its own traded members.
+
+    With `sectors`, one more feature numbers each stock's sector, from 1. Those that have none share 0.
+    """
+
+    def __init__(self, panel: Panel, days: slice, length: int, sectors: Mapping[str, str] | None = None) -> None:
+        self.days = panel.with_history(days, lookback(length))
+        self.panel = panel
+        self.length = length
+        self._first = max(0, self.days.start - length + 1 - MAX_SKIPPED)
+        self._traded = panel.traded[self._first : self.days.stop]
+        self._features = features(panel, slice(self._first, self.days.stop))
+        if sectors:
+            numbers = {sector: number for number, sector in enumerate(sorted({*sectors.values()}), 1)}
+            by_key = {symbol_key(symbol): numbers[sector] for symbol, sector in sectors.items()}
+            row = np.array([by_key.get(symbol_key(symbol), 0) for symbol in panel.symbols], np.float32)
+            self._features.append(np.broadcast_to(row, self._features[0].shape))
+
+    def stocks(self, day: int) -> Integers:
+        return np.flatnonzero(self.panel.universe[day])
+
+    def __getitem__(self, day: int) -> Floats:
+        """Stocks x length x features: each stock's own last bars, oldest first, and NaN where it has too few."""
+        stocks = self.stocks(day)
+        stop = day - self._first + 1
+        windows = np.stack(
+            [values[stop - self.length : stop].take(stocks, axis=1).T for values in self._features], axis=-1
+        )
+        halted = np.flatnonzero(~self._traded[stop - self.length : stop].take(stocks, axis=1).all(axis=0))
+        if len(halted):
+            start = max(0, stop - self.length - MAX_SKIPPED)
+            traded_last = np.argsort(self._traded[start:stop, stocks[halted]].T, axis=1, kind="stable")
+            rows = start + traded_last[:, -self.length :]
+            windows[halted] = np.stack([values[rows, stocks[halted, None]] for values in self._features], axis=-1)
+        return windows
+
+
+def lookback(window: int) -> int:
+    """The earlier days that one window of features needs."""
+    return FEATURE_LOOKBACK + window - 1

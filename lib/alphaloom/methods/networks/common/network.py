@@ -1,0 +1,57 @@
+"""What the training loop needs of a network."""
+
+from abc import ABC, abstractmethod
+from typing import Self
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from alphaloom.compute.device import torch_device
+from alphaloom.methods.networks.common.inputs import FEATURES
+from alphaloom.methods.networks.common.layers import Scaler
+from alphaloom.methods.storage import WEIGHTS, SavedModel
+from alphaloom.types import Floats
+
+
+class Network(nn.Module, ABC):
+    """A network that ranks one day's stocks. `forward` gives stocks x alphas, and in training may add columns."""
+
+    @abstractmethod
+    def losses(self, predictions: Tensor, labels: Tensor) -> dict[str, Tensor]:
+        """The losses on the day's labelled stocks. `loss` is minimised, and the rest are only plotted."""
+
+    @property
+    def size(self) -> int:
+        return sum(parameter.numel() for parameter in self.parameters())
+
+    @torch.inference_mode()
+    def alphas(self, inputs: Floats) -> Floats:
+        """Alphas x stocks, from a network in evaluation mode."""
+        return self(torch.from_numpy(inputs).to(next(self.parameters()).device)).T.cpu().numpy()
+
+    def files(self) -> dict[str, bytes]:
+        return {WEIGHTS: safetensors.torch.save({name: part.cpu().clone() for name, part in self.state_dict().items()})}
+
+    def restored(self, saved: SavedModel, device: str) -> Self:
+        """Itself, with the saved weights and ready to score."""
+        self.load_state_dict(safetensors.torch.load(saved.file(WEIGHTS)))
+        return self.to(torch_device(device)).eval()
+
+
+class WindowNetwork(Network):
+    """A network that learns from each stock's last days of bars."""
+
+    outputs = 1  # alphas
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.scaler = Scaler(len(FEATURES))
+
+    def forward(self, windows: Tensor) -> Tensor:
+        """One day's stocks x days x features, to stocks x alphas."""
+        return self.predict(self.scaler(windows).contiguous())
+
+    @abstractmethod
+    def predict(self, windows: Tensor) -> Tensor:
+        """As `forward`, on scaled features with none missing."""

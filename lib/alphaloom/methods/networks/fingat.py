@@ -1,0 +1,100 @@
+"""FinGAT: attention over days and weeks, then within each sector, then between sectors."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from alphaloom.methods.networks.common.inputs import FEATURES
+from alphaloom.methods.networks.common.losses import direction_loss, pairwise_hinge, standardised
+from alphaloom.methods.networks.common.method import NetworkMethod
+from alphaloom.methods.networks.common.model import NetworkModel
+from alphaloom.methods.networks.common.network import WindowNetwork
+from alphaloom.methods.storage import SavedModel
+from alphaloom.params.kinds import Count
+from alphaloom.params.methods import Width
+
+_CLOSE = 3  # among the features
+_COMPONENTS = 3
+
+
+class AttentiveGru(nn.Module):
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__()
+        self.gru, self.attention = nn.GRU(inputs, width, batch_first=True), nn.Linear(width, 1)
+
+    def forward(self, series: Tensor) -> Tensor:
+        states = self.gru(series)[0]
+        return (self.attention(states).softmax(dim=1) * states).sum(dim=1)
+
+
+class GraphAttention(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.message, self.ends = nn.Linear(width, width), nn.Linear(width, 2)
+
+    def forward(self, nodes: Tensor, groups: Tensor) -> Tensor:
+        """Each node attends to those of its own group."""
+        messages = self.message(nodes)
+        receiver, sender = self.ends(messages).T
+        logits = functional.leaky_relu(receiver[:, None] + sender, 0.2).masked_fill(
+            groups[:, None] != groups, -torch.inf
+        )
+        return (logits.softmax(dim=1) @ messages).relu()
+
+
+class FinGatNetwork(WindowNetwork):
+    def __init__(self, width: int, week: int) -> None:
+        super().__init__()
+        self.week = week
+        self.days, self.weeks = AttentiveGru(len(FEATURES), width), AttentiveGru(width, width)
+        self.within, self.between = GraphAttention(width), GraphAttention(width)
+        self.out = nn.Sequential(nn.Linear(3 * width, width), nn.ReLU(), nn.Linear(width, 2))
+
+    def forward(self, windows: Tensor) -> Tensor:
+        has_sectors = windows.shape[-1] > len(FEATURES)
+        return self.predict(self.scaler(windows[..., : len(FEATURES)]), windows[:, -1, -1] if has_sectors else None)
+
+    def predict(self, windows: Tensor, sectors: Tensor | None = None) -> Tensor:
+        names, groups = (comoving(windows) if sectors is None else sectors).unique(return_inverse=True)
+        week = min(self.week, windows.shape[1])
+        weeks = windows[:, windows.shape[1] % week :].reshape(-1, week, len(FEATURES))
+        own = self.weeks(self.days(weeks).unflatten(0, (len(windows), -1)))
+        within = self.within(own, groups)
+        pooled = own.new_zeros(len(names), own.shape[1]).scatter_reduce(
+            0, groups[:, None].expand_as(within), within, "amax"
+        )
+        predictions = self.out(torch.cat([own, within, self.between(pooled, 0 * names)[groups]], dim=1))
+        return predictions if self.training else predictions[:, :1]
+
+    def losses(self, predictions: Tensor, labels: Tensor) -> dict[str, Tensor]:
+        (scores, logits), labels = predictions.T, standardised(labels)
+        terms = {
+            "error": functional.l1_loss(scores, labels),
+            "order": pairwise_hinge(scores, labels),
+            "direction": direction_loss(logits, labels),
+        }
+        return {"loss": torch.stack(list(terms.values())).sum(), **terms}
+
+
+def comoving(windows: Tensor) -> Tensor:
+    """Eight groups in place of sectors: the signs of each stock's first principal components over the window."""
+    closes = windows[..., _CLOSE]
+    components = torch.linalg.svd(closes - closes.mean(dim=0), full_matrices=False).U[:, :_COMPONENTS]
+    return ((components > 0) * 2 ** torch.arange(components.shape[1], device=windows.device)).sum(dim=1)
+
+
+class FinGat(NetworkMethod):
+    """Attentive GRUs over each `week` of days and over the weeks, then graph attention by sector."""
+
+    name = "fingat"
+    reads_sectors = True
+    width: Width = 16
+    week: Count = 5
+
+    def network(self) -> FinGatNetwork:
+        return FinGatNetwork(self.width, self.week)
+
+    def load(self, saved: SavedModel, device: str) -> NetworkModel:
+        # Format 1 records maple.width, which this network didn't have.
+        method = self.with_settings({"width": 16}) if saved.version == 1 else self
+        return NetworkMethod.load(method, saved, device)

@@ -1,1 +1,0 @@
-"""What every neural ranker shares: its inputs, backbones, training loop and saved form."""

@@ -1,0 +1,1 @@
+"""Methods that mine a few readable formulas."""

@@ -1,0 +1,1 @@
+"""What the searches share: the pool of formulas, the budget, and the talk with a language model."""

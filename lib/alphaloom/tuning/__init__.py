@@ -1,0 +1,1 @@
+"""Trying other settings for one method, on validation alone."""

@@ -1,0 +1,106 @@
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from alphaloom.errors import InputError
+from alphaloom.params.space import Range
+from alphaloom.tuning.sampling import Pruner, Sampler, path_of
+from alphaloom.tuning.tuner import inner_folds, pick_winner
+from tests.builders import scrambled_after, small_bars, small_dataset
+
+STARVED = ["--set", "discover.pool_size=1", "--set", "tune.space.discover.pool_size=[5,8]"]
+
+
+def test_the_untuned_params_stay_unless_beaten_by_a_standard_error():
+    assert pick_winner(pd.Series([0, 0.02, None, -0.05]), pd.Series([0, 0.03, None, 0.01])) == 0
+    assert pick_winner(pd.Series([0, 0.02, 0.01, 0.015]), pd.Series([0, 0.03, 0.005, 0.01])) == 3
+
+
+def test_a_poor_trial_is_pruned_from_half_way():
+    path = path_of(pd.DataFrame({"step": [10, 50, 100], "valid_ic": [0.02, 0.05, 0.04]}), 100)
+    assert path == (0.02,) * 4 + (0.05,) * 6
+    assert [Pruner((path,))(*state) for state in ((0.4, 0.0), (0.5, 0.03), (0.5, 0.045), (1.0, 0.0))] == [
+        False,
+        True,
+        False,
+        False,
+    ]
+
+
+def draws(space, untuned, count):
+    sampler, asked = Sampler(space, untuned, seed=0), []
+    sampler.add(untuned, 0.0)
+    while len(asked) < count and (settings := sampler.ask()):
+        sampler.tell(settings, -abs(hash(tuple(map(float, pd.Series(settings).explode()))) % 7), "finished")
+        asked.append(settings)
+    return asked
+
+
+def test_draws_repeat_and_follow_each_params_type():
+    space, untuned = {"a.whole": Range(5, 40, True), "a.real": Range(0, 1)}, {"a.whole": 10, "a.real": 0.1}
+    asked = draws(space, untuned, 9)
+    assert asked == draws(space, untuned, 9)
+    assert all(isinstance(one["a.whole"], int) and 0 < one["a.real"] < 1 for one in asked)
+
+
+def test_no_choice_is_tried_twice():
+    asked = draws({"a.palette": [[1, 2], [3, 4], [5, 6]]}, {"a.palette": [3, 4]}, 9)
+    assert sorted(one["a.palette"] for one in asked) == [[1, 2], [5, 6]]
+
+
+def test_the_winners_go_on_to_the_report_and_no_test_bar_chose_them(cli, project):  # L1
+    cli("discover", *STARVED)
+    cli("maple")
+    cli("tune", *STARVED, "--set", "tune.seeds=2", "--set", "tune.folds=2", "--set", "tune.space.maple=null")
+    figures = json.loads(Path("metrics/tune.json").read_text())
+    assert figures["best"]["discover"]["pool_size"] in (5, 8)
+    assert figures["alphapareto"]["trials"] == 3
+    assert figures["alphapareto"]["tuned"] > figures["alphapareto"]["untuned"]
+    assert len(json.loads(Path("data/models/tuned/pool.json").read_text())["exprs"]) > 1
+    assert (
+        Path("data/models/tuned/maple/weights.safetensors").read_bytes()
+        == Path("data/models/maple/weights.safetensors").read_bytes()
+    )
+
+    def tuned():
+        shutil.rmtree(".cache/runs")
+        cli("tune", *STARVED, "--set", "tune.trials=2")
+        files = [Path("metrics/tune.json"), *Path("data/models/tuned").rglob("*.*")]
+        return {path: path.read_bytes() for path in files}
+
+    before = tuned()
+    for stage in ("predict", "backtest", "report"):
+        cli(stage)
+    assert pd.read_csv("metrics/tables/methods.csv")["method"].tolist() == [
+        "alphapareto",
+        "alphapareto_tuned",
+        "maple",
+        "maple_tuned",
+    ]
+    assert "maple: maple.diversity_weight" in Path("metrics/report.html").read_text()
+
+    scrambled_after(small_bars(), "2020-04-10").to_parquet("bars.parquet")
+    for stage in ("ingest", "validate", "features"):
+        cli(stage)
+    assert tuned() == before
+
+
+def test_tuning_needs_an_untuned_model(cli, project):
+    assert "alphaloom discover" in cli("tune", fails=True).error
+
+
+def test_inner_folds_are_carved_from_train():
+    dataset = small_dataset()
+    days = [
+        [dataset.panel.days_between(*window) for window in fold.windows.values()] for fold in inner_folds(dataset, 3)
+    ]
+    assert days == [
+        [slice(0, 490), slice(490, 595)],
+        [slice(0, 385), slice(385, 490)],
+        [slice(0, 280), slice(280, 385)],
+    ]
+    with pytest.raises(InputError, match="room for only 4"):
+        inner_folds(dataset, 5)
