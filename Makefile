@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/.installed
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install repro test test-slow lint bench
+.PHONY: install repro test test-slow lint deps bench
 
 install: $(INSTALLED)
 
@@ -25,6 +25,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+deps: $(INSTALLED)
+	$(BIN)/python -m alphaloom.project.pipeline
 
 # Qlib pins other versions of our libraries, so it gets an environment of its own.
 .cache/qlib/.installed:

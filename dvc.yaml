@@ -1,43 +1,67 @@
+# `make deps` writes each stage's deps under lib/ and stages/, from the import graph.
 vars:
   # The project's own code and environment are found from an experiment's copy too.
   - alphaloom: PATH="$PATH:$DVC_ROOT/.venv/bin" PYTHONPATH=lib alphaloom
-  # Appended to a path, it turns an unset one into the file "None".
-  - or_none: ""
 
 stages:
+  fingerprint:
+    desc: Hash the input files, the choice of models and the code, for each stage that they affect.
+    cmd: ${alphaloom} fingerprint
+    always_changed: true
+    outs: [data/fingerprints]
+
   ingest:
     cmd: ${alphaloom} ingest
     deps:
-      - ${data.path}${or_none}
-      - ${data.members}${or_none}
-      - ${data.benchmark}${or_none}
-      - ${data.sectors}${or_none}
-      - ${data.delistings}${or_none}
-      - ${data.corrections}${or_none}
-      - stages/ingest.py
-      - lib/alphaloom/project/workspace.py
-      - lib/alphaloom/project/provenance.py
-      - lib/alphaloom/sources
+      - data/fingerprints/ingest.json
+      - lib/alphaloom/__init__.py
+      - lib/alphaloom/compute
+      - lib/alphaloom/console.py
+      - lib/alphaloom/errors.py
       - lib/alphaloom/market
       - lib/alphaloom/params
+      - lib/alphaloom/project/__init__.py
+      - lib/alphaloom/project/layout.py
+      - lib/alphaloom/project/provenance.py
+      - lib/alphaloom/project/scope.py
+      - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/sources
       - lib/alphaloom/storage
-      - lib/alphaloom/compute
+      - lib/alphaloom/types.py
+      - stages/__init__.py
+      - stages/ingest.py
+      - stages/options.py
     params: [data]
     outs: [data/ingested, data/benchmark.parquet]
 
   validate:
     cmd: ${alphaloom} validate
     deps:
+      - data/fingerprints/validate.json
       - data/ingested
-      - ${data.suite}${or_none}
-      - stages/validate.py
-      - lib/alphaloom/project/workspace.py
-      - lib/alphaloom/project/provenance.py
-      - lib/alphaloom/sources
+      - lib/alphaloom/__init__.py
+      - lib/alphaloom/compute
+      - lib/alphaloom/console.py
+      - lib/alphaloom/errors.py
+      - lib/alphaloom/evaluation/__init__.py
+      - lib/alphaloom/evaluation/ic.py
+      - lib/alphaloom/evaluation/intervals.py
+      - lib/alphaloom/evaluation/signal.py
       - lib/alphaloom/market
       - lib/alphaloom/params
+      - lib/alphaloom/project/__init__.py
+      - lib/alphaloom/project/bars.py
+      - lib/alphaloom/project/layout.py
+      - lib/alphaloom/project/provenance.py
+      - lib/alphaloom/project/scope.py
+      - lib/alphaloom/project/table_output.py
+      - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/sources
       - lib/alphaloom/storage
-      - lib/alphaloom/compute
+      - lib/alphaloom/types.py
+      - stages/__init__.py
+      - stages/options.py
+      - stages/validate.py
     params: [data.suite]
     outs: [data/validated]
     metrics:
@@ -46,53 +70,148 @@ stages:
   features:
     cmd: ${alphaloom} features
     deps:
+      - data/fingerprints/features.json
       - data/validated
-      - stages/features.py
-      - lib/alphaloom/project/workspace.py
-      - lib/alphaloom/project/provenance.py
-      - lib/alphaloom/methods/networks/common/inputs.py
-      - lib/alphaloom/formulas
-      - lib/alphaloom/sources
-      - lib/alphaloom/market
-      - lib/alphaloom/params
-      - lib/alphaloom/storage
+      - lib/alphaloom/__init__.py
       - lib/alphaloom/compute
+      - lib/alphaloom/console.py
+      - lib/alphaloom/errors.py
+      - lib/alphaloom/evaluation/__init__.py
+      - lib/alphaloom/evaluation/ic.py
+      - lib/alphaloom/evaluation/intervals.py
+      - lib/alphaloom/evaluation/objectives.py
+      - lib/alphaloom/evaluation/signal.py
+      - lib/alphaloom/formulas
+      - lib/alphaloom/imports.py
+      - lib/alphaloom/market
+      - lib/alphaloom/methods/__init__.py
+      - lib/alphaloom/methods/base.py
+      - lib/alphaloom/methods/checkpoints.py
+      - lib/alphaloom/methods/fitting.py
+      - lib/alphaloom/methods/formula_model.py
+      - lib/alphaloom/methods/model.py
+      - lib/alphaloom/methods/networks/__init__.py
+      - lib/alphaloom/methods/networks/common/__init__.py
+      - lib/alphaloom/methods/networks/common/inputs.py
+      - lib/alphaloom/methods/registry.py
+      - lib/alphaloom/methods/searches/__init__.py
+      - lib/alphaloom/methods/searches/common/__init__.py
+      - lib/alphaloom/methods/searches/common/model.py
+      - lib/alphaloom/methods/storage.py
+      - lib/alphaloom/params
+      - lib/alphaloom/project/__init__.py
+      - lib/alphaloom/project/bars.py
+      - lib/alphaloom/project/layout.py
+      - lib/alphaloom/project/provenance.py
+      - lib/alphaloom/project/scope.py
+      - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/sources
+      - lib/alphaloom/storage
+      - lib/alphaloom/types.py
+      - stages/__init__.py
+      - stages/features.py
+      - stages/options.py
     params: [preset, split, label]
     outs: [data/features/whole, data/features/cut]
 
   embed:
     cmd: ${alphaloom} embed
     deps:
+      - data/fingerprints/embed.json
       - data/features/cut/panel.json
-      - stages/embed.py
-      - lib/alphaloom/project/workspace.py
-      - lib/alphaloom/project/provenance.py
-      - lib/alphaloom/methods/searches/alphapareto
-      - lib/alphaloom/formulas
-      - lib/alphaloom/market
-      - lib/alphaloom/params
-      - lib/alphaloom/storage
+      - lib/alphaloom/__init__.py
       - lib/alphaloom/compute
+      - lib/alphaloom/errors.py
+      - lib/alphaloom/evaluation/__init__.py
+      - lib/alphaloom/evaluation/ic.py
+      - lib/alphaloom/evaluation/intervals.py
+      - lib/alphaloom/evaluation/objectives.py
+      - lib/alphaloom/evaluation/signal.py
+      - lib/alphaloom/formulas
+      - lib/alphaloom/imports.py
+      - lib/alphaloom/market
+      - lib/alphaloom/methods/__init__.py
+      - lib/alphaloom/methods/base.py
+      - lib/alphaloom/methods/checkpoints.py
+      - lib/alphaloom/methods/fitting.py
+      - lib/alphaloom/methods/formula_model.py
+      - lib/alphaloom/methods/model.py
+      - lib/alphaloom/methods/registry.py
+      - lib/alphaloom/methods/searches/__init__.py
+      - lib/alphaloom/methods/searches/alphapareto/__init__.py
+      - lib/alphaloom/methods/searches/alphapareto/encoder.py
+      - lib/alphaloom/methods/searches/alphapareto/language_model.py
+      - lib/alphaloom/methods/searches/alphapareto/prompt.py
+      - lib/alphaloom/methods/searches/common/__init__.py
+      - lib/alphaloom/methods/searches/common/model.py
+      - lib/alphaloom/methods/storage.py
+      - lib/alphaloom/params
+      - lib/alphaloom/project/__init__.py
+      - lib/alphaloom/project/layout.py
+      - lib/alphaloom/project/placeholders.py
+      - lib/alphaloom/project/provenance.py
+      - lib/alphaloom/project/scope.py
+      - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/storage
+      - lib/alphaloom/types.py
+      - stages/__init__.py
+      - stages/embed.py
+      - stages/options.py
     params: [device, discover.encoder]
     outs: [data/encoder]
 
   discover:
     cmd: ${alphaloom} discover
     deps:
+      - data/fingerprints/discover.json
       - data/features/cut
       - data/encoder
-      - ${discover.start_file}${or_none}
-      - stages/discover.py
-      - lib/alphaloom/project/runs.py
-      - lib/alphaloom/project/workspace.py
-      - lib/alphaloom/project/provenance.py
-      - lib/alphaloom/methods
-      - lib/alphaloom/evaluation
-      - lib/alphaloom/formulas
-      - lib/alphaloom/market
-      - lib/alphaloom/params
-      - lib/alphaloom/storage
+      - lib/alphaloom/__init__.py
       - lib/alphaloom/compute
+      - lib/alphaloom/console.py
+      - lib/alphaloom/errors.py
+      - lib/alphaloom/evaluation/__init__.py
+      - lib/alphaloom/evaluation/ic.py
+      - lib/alphaloom/evaluation/intervals.py
+      - lib/alphaloom/evaluation/objectives.py
+      - lib/alphaloom/evaluation/signal.py
+      - lib/alphaloom/evaluation/styles.py
+      - lib/alphaloom/formulas
+      - lib/alphaloom/imports.py
+      - lib/alphaloom/market
+      - lib/alphaloom/methods/__init__.py
+      - lib/alphaloom/methods/assessment.py
+      - lib/alphaloom/methods/base.py
+      - lib/alphaloom/methods/checkpoints.py
+      - lib/alphaloom/methods/fitting.py
+      - lib/alphaloom/methods/formula_model.py
+      - lib/alphaloom/methods/model.py
+      - lib/alphaloom/methods/registry.py
+      - lib/alphaloom/methods/searches/__init__.py
+      - lib/alphaloom/methods/searches/alphapareto
+      - lib/alphaloom/methods/searches/common/__init__.py
+      - lib/alphaloom/methods/searches/common/lasso.py
+      - lib/alphaloom/methods/searches/common/method.py
+      - lib/alphaloom/methods/searches/common/model.py
+      - lib/alphaloom/methods/searches/common/pool.py
+      - lib/alphaloom/methods/searches/common/search.py
+      - lib/alphaloom/methods/searches/common/space.py
+      - lib/alphaloom/methods/searches/common/tidying.py
+      - lib/alphaloom/methods/storage.py
+      - lib/alphaloom/params
+      - lib/alphaloom/project/__init__.py
+      - lib/alphaloom/project/layout.py
+      - lib/alphaloom/project/models.py
+      - lib/alphaloom/project/placeholders.py
+      - lib/alphaloom/project/provenance.py
+      - lib/alphaloom/project/scope.py
+      - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/storage
+      - lib/alphaloom/types.py
+      - stages/__init__.py
+      - stages/discover.py
+      - stages/fitting.py
+      - stages/options.py
     params: [seed, threads, device, preset, discover]
     outs: [data/models/pool.json]
     metrics:
@@ -103,18 +222,61 @@ stages:
   maple:
     cmd: ${alphaloom} maple
     deps:
+      - data/fingerprints/maple.json
       - data/features/cut
-      - stages/maple.py
-      - lib/alphaloom/project/runs.py
-      - lib/alphaloom/project/workspace.py
-      - lib/alphaloom/project/provenance.py
-      - lib/alphaloom/methods
-      - lib/alphaloom/evaluation
-      - lib/alphaloom/formulas
-      - lib/alphaloom/market
-      - lib/alphaloom/params
-      - lib/alphaloom/storage
+      - lib/alphaloom/__init__.py
       - lib/alphaloom/compute
+      - lib/alphaloom/console.py
+      - lib/alphaloom/errors.py
+      - lib/alphaloom/evaluation/__init__.py
+      - lib/alphaloom/evaluation/ensemble.py
+      - lib/alphaloom/evaluation/ic.py
+      - lib/alphaloom/evaluation/intervals.py
+      - lib/alphaloom/evaluation/objectives.py
+      - lib/alphaloom/evaluation/signal.py
+      - lib/alphaloom/evaluation/styles.py
+      - lib/alphaloom/formulas
+      - lib/alphaloom/imports.py
+      - lib/alphaloom/market
+      - lib/alphaloom/methods/__init__.py
+      - lib/alphaloom/methods/assessment.py
+      - lib/alphaloom/methods/base.py
+      - lib/alphaloom/methods/checkpoints.py
+      - lib/alphaloom/methods/fitting.py
+      - lib/alphaloom/methods/formula_model.py
+      - lib/alphaloom/methods/model.py
+      - lib/alphaloom/methods/networks/__init__.py
+      - lib/alphaloom/methods/networks/common/__init__.py
+      - lib/alphaloom/methods/networks/common/backbones.py
+      - lib/alphaloom/methods/networks/common/batches.py
+      - lib/alphaloom/methods/networks/common/inputs.py
+      - lib/alphaloom/methods/networks/common/layers.py
+      - lib/alphaloom/methods/networks/common/mamba.py
+      - lib/alphaloom/methods/networks/common/method.py
+      - lib/alphaloom/methods/networks/common/model.py
+      - lib/alphaloom/methods/networks/common/network.py
+      - lib/alphaloom/methods/networks/common/training.py
+      - lib/alphaloom/methods/networks/common/transformer.py
+      - lib/alphaloom/methods/networks/maple
+      - lib/alphaloom/methods/registry.py
+      - lib/alphaloom/methods/searches/__init__.py
+      - lib/alphaloom/methods/searches/common/__init__.py
+      - lib/alphaloom/methods/searches/common/model.py
+      - lib/alphaloom/methods/storage.py
+      - lib/alphaloom/params
+      - lib/alphaloom/project/__init__.py
+      - lib/alphaloom/project/layout.py
+      - lib/alphaloom/project/models.py
+      - lib/alphaloom/project/placeholders.py
+      - lib/alphaloom/project/provenance.py
+      - lib/alphaloom/project/scope.py
+      - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/storage
+      - lib/alphaloom/types.py
+      - stages/__init__.py
+      - stages/fitting.py
+      - stages/maple.py
+      - stages/options.py
     params: [seed, threads, device, maple]
     outs: [data/models/maple]
     metrics:
@@ -125,19 +287,68 @@ stages:
   loom:
     cmd: ${alphaloom} loom
     deps:
+      - data/fingerprints/loom.json
       - data/features/cut
-      - ${discover.start_file}${or_none}
-      - stages/loom.py
-      - lib/alphaloom/project/runs.py
-      - lib/alphaloom/project/workspace.py
-      - lib/alphaloom/project/provenance.py
-      - lib/alphaloom/methods
-      - lib/alphaloom/evaluation
-      - lib/alphaloom/formulas
-      - lib/alphaloom/market
-      - lib/alphaloom/params
-      - lib/alphaloom/storage
+      - lib/alphaloom/__init__.py
       - lib/alphaloom/compute
+      - lib/alphaloom/console.py
+      - lib/alphaloom/errors.py
+      - lib/alphaloom/evaluation/__init__.py
+      - lib/alphaloom/evaluation/ic.py
+      - lib/alphaloom/evaluation/intervals.py
+      - lib/alphaloom/evaluation/objectives.py
+      - lib/alphaloom/evaluation/signal.py
+      - lib/alphaloom/evaluation/styles.py
+      - lib/alphaloom/formulas
+      - lib/alphaloom/imports.py
+      - lib/alphaloom/market
+      - lib/alphaloom/methods/__init__.py
+      - lib/alphaloom/methods/assessment.py
+      - lib/alphaloom/methods/base.py
+      - lib/alphaloom/methods/checkpoints.py
+      - lib/alphaloom/methods/combiners/__init__.py
+      - lib/alphaloom/methods/combiners/common
+      - lib/alphaloom/methods/combiners/loom
+      - lib/alphaloom/methods/fitting.py
+      - lib/alphaloom/methods/formula_model.py
+      - lib/alphaloom/methods/model.py
+      - lib/alphaloom/methods/networks/__init__.py
+      - lib/alphaloom/methods/networks/common/__init__.py
+      - lib/alphaloom/methods/networks/common/inputs.py
+      - lib/alphaloom/methods/networks/common/layers.py
+      - lib/alphaloom/methods/networks/common/network.py
+      - lib/alphaloom/methods/networks/common/training.py
+      - lib/alphaloom/methods/networks/maple/__init__.py
+      - lib/alphaloom/methods/networks/maple/attention.py
+      - lib/alphaloom/methods/networks/maple/head.py
+      - lib/alphaloom/methods/networks/maple/loss.py
+      - lib/alphaloom/methods/registry.py
+      - lib/alphaloom/methods/searches/__init__.py
+      - lib/alphaloom/methods/searches/alphapareto
+      - lib/alphaloom/methods/searches/common/__init__.py
+      - lib/alphaloom/methods/searches/common/lasso.py
+      - lib/alphaloom/methods/searches/common/method.py
+      - lib/alphaloom/methods/searches/common/model.py
+      - lib/alphaloom/methods/searches/common/pool.py
+      - lib/alphaloom/methods/searches/common/search.py
+      - lib/alphaloom/methods/searches/common/space.py
+      - lib/alphaloom/methods/searches/common/tidying.py
+      - lib/alphaloom/methods/searches/random.py
+      - lib/alphaloom/methods/storage.py
+      - lib/alphaloom/params
+      - lib/alphaloom/project/__init__.py
+      - lib/alphaloom/project/layout.py
+      - lib/alphaloom/project/models.py
+      - lib/alphaloom/project/placeholders.py
+      - lib/alphaloom/project/provenance.py
+      - lib/alphaloom/project/scope.py
+      - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/storage
+      - lib/alphaloom/types.py
+      - stages/__init__.py
+      - stages/fitting.py
+      - stages/loom.py
+      - stages/options.py
     params: [seed, threads, device, preset, discover, loom]
     outs: [data/models/loom]
     metrics:
@@ -145,9 +356,62 @@ stages:
     plots:
       - metrics/plots/loom.csv: {cache: false, x: step, y: valid_rank_ic}
 
+  others:
+    desc: Any other method among the models.
+    cmd: ${alphaloom} others
+    deps:
+      - data/fingerprints/others.json
+      - data/features/cut
+      - lib/alphaloom/__init__.py
+      - lib/alphaloom/compute
+      - lib/alphaloom/console.py
+      - lib/alphaloom/errors.py
+      - lib/alphaloom/evaluation/__init__.py
+      - lib/alphaloom/evaluation/ic.py
+      - lib/alphaloom/evaluation/intervals.py
+      - lib/alphaloom/evaluation/objectives.py
+      - lib/alphaloom/evaluation/signal.py
+      - lib/alphaloom/evaluation/styles.py
+      - lib/alphaloom/formulas
+      - lib/alphaloom/imports.py
+      - lib/alphaloom/market
+      - lib/alphaloom/methods/__init__.py
+      - lib/alphaloom/methods/assessment.py
+      - lib/alphaloom/methods/base.py
+      - lib/alphaloom/methods/checkpoints.py
+      - lib/alphaloom/methods/fitting.py
+      - lib/alphaloom/methods/formula_model.py
+      - lib/alphaloom/methods/model.py
+      - lib/alphaloom/methods/registry.py
+      - lib/alphaloom/methods/searches/__init__.py
+      - lib/alphaloom/methods/searches/common/__init__.py
+      - lib/alphaloom/methods/searches/common/model.py
+      - lib/alphaloom/methods/storage.py
+      - lib/alphaloom/params
+      - lib/alphaloom/project/__init__.py
+      - lib/alphaloom/project/layout.py
+      - lib/alphaloom/project/models.py
+      - lib/alphaloom/project/placeholders.py
+      - lib/alphaloom/project/provenance.py
+      - lib/alphaloom/project/scope.py
+      - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/storage
+      - lib/alphaloom/types.py
+      - stages/__init__.py
+      - stages/fitting.py
+      - stages/options.py
+      - stages/others.py
+    params: [seed, threads, device]
+    outs:
+      - data/models/others
+      - metrics/plots/others: {cache: false}
+    metrics:
+      - metrics/others: {cache: false}
+
   tune:
     cmd: ${alphaloom} tune
     deps:
+      - data/fingerprints/tune.json
       - data/features/cut
       - data/models/pool.json
       - data/models/maple
@@ -155,21 +419,70 @@ stages:
       - metrics/maple.json
       - metrics/plots/discover.csv
       - metrics/plots/maple.csv
-      - ${discover.start_file}${or_none}
-      - stages/tune.py
-      - lib/alphaloom/project/tuning.py
-      - lib/alphaloom/project/runs.py
-      - lib/alphaloom/project/workspace.py
-      - lib/alphaloom/project/provenance.py
-      - lib/alphaloom/studies
-      - lib/alphaloom/methods
+      - lib/alphaloom/__init__.py
       - lib/alphaloom/backtest
-      - lib/alphaloom/evaluation
-      - lib/alphaloom/formulas
-      - lib/alphaloom/market
-      - lib/alphaloom/params
-      - lib/alphaloom/storage
       - lib/alphaloom/compute
+      - lib/alphaloom/console.py
+      - lib/alphaloom/errors.py
+      - lib/alphaloom/evaluation/__init__.py
+      - lib/alphaloom/evaluation/ensemble.py
+      - lib/alphaloom/evaluation/ic.py
+      - lib/alphaloom/evaluation/intervals.py
+      - lib/alphaloom/evaluation/objectives.py
+      - lib/alphaloom/evaluation/signal.py
+      - lib/alphaloom/evaluation/significance.py
+      - lib/alphaloom/evaluation/styles.py
+      - lib/alphaloom/formulas
+      - lib/alphaloom/imports.py
+      - lib/alphaloom/market
+      - lib/alphaloom/methods/__init__.py
+      - lib/alphaloom/methods/assessment.py
+      - lib/alphaloom/methods/base.py
+      - lib/alphaloom/methods/checkpoints.py
+      - lib/alphaloom/methods/fitting.py
+      - lib/alphaloom/methods/formula_model.py
+      - lib/alphaloom/methods/model.py
+      - lib/alphaloom/methods/networks/__init__.py
+      - lib/alphaloom/methods/networks/common/__init__.py
+      - lib/alphaloom/methods/networks/common/backbones.py
+      - lib/alphaloom/methods/networks/common/batches.py
+      - lib/alphaloom/methods/networks/common/inputs.py
+      - lib/alphaloom/methods/networks/common/layers.py
+      - lib/alphaloom/methods/networks/common/mamba.py
+      - lib/alphaloom/methods/networks/common/method.py
+      - lib/alphaloom/methods/networks/common/model.py
+      - lib/alphaloom/methods/networks/common/network.py
+      - lib/alphaloom/methods/networks/common/training.py
+      - lib/alphaloom/methods/networks/common/transformer.py
+      - lib/alphaloom/methods/networks/maple
+      - lib/alphaloom/methods/registry.py
+      - lib/alphaloom/methods/searches/__init__.py
+      - lib/alphaloom/methods/searches/alphapareto
+      - lib/alphaloom/methods/searches/common/__init__.py
+      - lib/alphaloom/methods/searches/common/lasso.py
+      - lib/alphaloom/methods/searches/common/method.py
+      - lib/alphaloom/methods/searches/common/model.py
+      - lib/alphaloom/methods/searches/common/pool.py
+      - lib/alphaloom/methods/searches/common/search.py
+      - lib/alphaloom/methods/searches/common/space.py
+      - lib/alphaloom/methods/searches/common/tidying.py
+      - lib/alphaloom/methods/storage.py
+      - lib/alphaloom/params
+      - lib/alphaloom/project/__init__.py
+      - lib/alphaloom/project/layout.py
+      - lib/alphaloom/project/models.py
+      - lib/alphaloom/project/placeholders.py
+      - lib/alphaloom/project/provenance.py
+      - lib/alphaloom/project/scope.py
+      - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/storage
+      - lib/alphaloom/tuning
+      - lib/alphaloom/types.py
+      - lib/alphaloom/workers
+      - stages/__init__.py
+      - stages/fitting.py
+      - stages/options.py
+      - stages/tune.py
     params: [seed, threads, device, preset, data.market, discover, maple, tune]
     outs:
       - data/models/tuned
@@ -181,49 +494,96 @@ stages:
 
   predict:
     foreach:
-      loom: data/models/loom
-      alphapareto: data/models/pool.json
-      alphapareto_tuned: data/models/tuned/pool.json
-      maple: data/models/maple
-      maple_tuned: data/models/tuned/maple
+      loom: {fit: loom, model: models/loom, signal: loom.parquet, metrics: loom.json}
+      alphapareto: {fit: discover, model: models/pool.json, signal: alphapareto.parquet, metrics: alphapareto.json}
+      alphapareto_tuned: {fit: discover, model: models/tuned/pool.json, signal: alphapareto_tuned.parquet, metrics: alphapareto_tuned.json}
+      maple: {fit: maple, model: models/maple, signal: maple.parquet, metrics: maple.json}
+      maple_tuned: {fit: maple, model: models/tuned/maple, signal: maple_tuned.parquet, metrics: maple_tuned.json}
+      others: {fit: others, model: models, signal: others, metrics: others}
     do:
       cmd: ${alphaloom} predict ${key}
       deps:
-        - ${item}
+        - data/fingerprints/predict.json
+        - data/fingerprints/${item.fit}.json
+        - data/${item.model}
         - data/features/whole
-        - stages/predict.py
-        - lib/alphaloom/project/runs.py
-        - lib/alphaloom/project/workspace.py
-        - lib/alphaloom/project/provenance.py
-        - lib/alphaloom/methods
-        - lib/alphaloom/evaluation
-        - lib/alphaloom/formulas
-        - lib/alphaloom/market
-        - lib/alphaloom/params
-        - lib/alphaloom/storage
+        - lib/alphaloom/__init__.py
         - lib/alphaloom/compute
+        - lib/alphaloom/console.py
+        - lib/alphaloom/errors.py
+        - lib/alphaloom/evaluation/__init__.py
+        - lib/alphaloom/evaluation/ic.py
+        - lib/alphaloom/evaluation/intervals.py
+        - lib/alphaloom/evaluation/objectives.py
+        - lib/alphaloom/evaluation/signal.py
+        - lib/alphaloom/evaluation/styles.py
+        - lib/alphaloom/formulas
+        - lib/alphaloom/imports.py
+        - lib/alphaloom/market
+        - lib/alphaloom/methods/__init__.py
+        - lib/alphaloom/methods/assessment.py
+        - lib/alphaloom/methods/base.py
+        - lib/alphaloom/methods/checkpoints.py
+        - lib/alphaloom/methods/fitting.py
+        - lib/alphaloom/methods/formula_model.py
+        - lib/alphaloom/methods/model.py
+        - lib/alphaloom/methods/registry.py
+        - lib/alphaloom/methods/searches/__init__.py
+        - lib/alphaloom/methods/searches/common/__init__.py
+        - lib/alphaloom/methods/searches/common/model.py
+        - lib/alphaloom/methods/storage.py
+        - lib/alphaloom/params
+        - lib/alphaloom/project/__init__.py
+        - lib/alphaloom/project/layout.py
+        - lib/alphaloom/project/models.py
+        - lib/alphaloom/project/placeholders.py
+        - lib/alphaloom/project/provenance.py
+        - lib/alphaloom/project/scope.py
+        - lib/alphaloom/project/workspace.py
+        - lib/alphaloom/storage
+        - lib/alphaloom/types.py
+        - stages/__init__.py
+        - stages/fitting.py
+        - stages/options.py
+        - stages/predict.py
       params: [threads, device]
-      outs: ["data/signals/${key}.parquet"]
+      outs: ["data/signals/${item.signal}"]
       metrics:
-        - metrics/predict/${key}.json: {cache: false}
+        - metrics/predict/${item.metrics}: {cache: false}
 
   backtest:
     cmd: ${alphaloom} backtest
     deps:
+      - data/fingerprints/backtest.json
       - data/signals
       - data/features/whole
       - data/benchmark.parquet
       - metrics/tune.json
-      - stages/backtest.py
-      - lib/alphaloom/project/backtests.py
-      - lib/alphaloom/project/workspace.py
-      - lib/alphaloom/project/provenance.py
+      - lib/alphaloom/__init__.py
       - lib/alphaloom/backtest
-      - lib/alphaloom/evaluation
+      - lib/alphaloom/compute
+      - lib/alphaloom/console.py
+      - lib/alphaloom/errors.py
+      - lib/alphaloom/evaluation/__init__.py
+      - lib/alphaloom/evaluation/ic.py
+      - lib/alphaloom/evaluation/intervals.py
+      - lib/alphaloom/evaluation/signal.py
       - lib/alphaloom/market
       - lib/alphaloom/params
+      - lib/alphaloom/project/__init__.py
+      - lib/alphaloom/project/bars.py
+      - lib/alphaloom/project/layout.py
+      - lib/alphaloom/project/models.py
+      - lib/alphaloom/project/placeholders.py
+      - lib/alphaloom/project/provenance.py
+      - lib/alphaloom/project/scope.py
+      - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/sources
       - lib/alphaloom/storage
-      - lib/alphaloom/compute
+      - lib/alphaloom/types.py
+      - stages/__init__.py
+      - stages/backtest.py
+      - stages/options.py
     params: [data.market, backtest]
     outs: [data/backtests]
     metrics:
@@ -234,6 +594,8 @@ stages:
   report:
     cmd: ${alphaloom} report
     deps:
+      - data/fingerprints/report.json
+      - data/fingerprints/others.json
       - data/features/whole
       - data/models
       - data/signals
@@ -242,23 +604,75 @@ stages:
       - metrics/discover.json
       - metrics/maple.json
       - metrics/loom.json
+      - metrics/others
       - metrics/tune.json
       - metrics/tuned
       - metrics/predict
       - metrics/backtest.json
       - metrics/plots
-      - stages/report.py
-      - lib/alphaloom/project/reporting.py
-      - lib/alphaloom/project/workspace.py
-      - lib/alphaloom/project/provenance.py
-      - lib/alphaloom/report
-      - lib/alphaloom/methods
-      - lib/alphaloom/evaluation
-      - lib/alphaloom/formulas
-      - lib/alphaloom/market
-      - lib/alphaloom/params
-      - lib/alphaloom/storage
+      - lib/alphaloom/__init__.py
       - lib/alphaloom/compute
+      - lib/alphaloom/console.py
+      - lib/alphaloom/errors.py
+      - lib/alphaloom/evaluation/__init__.py
+      - lib/alphaloom/evaluation/breakdown.py
+      - lib/alphaloom/evaluation/ensemble.py
+      - lib/alphaloom/evaluation/ic.py
+      - lib/alphaloom/evaluation/intervals.py
+      - lib/alphaloom/evaluation/objectives.py
+      - lib/alphaloom/evaluation/signal.py
+      - lib/alphaloom/formulas
+      - lib/alphaloom/imports.py
+      - lib/alphaloom/market
+      - lib/alphaloom/methods/__init__.py
+      - lib/alphaloom/methods/base.py
+      - lib/alphaloom/methods/checkpoints.py
+      - lib/alphaloom/methods/combiners/__init__.py
+      - lib/alphaloom/methods/combiners/common
+      - lib/alphaloom/methods/combiners/loom
+      - lib/alphaloom/methods/fitting.py
+      - lib/alphaloom/methods/formula_model.py
+      - lib/alphaloom/methods/model.py
+      - lib/alphaloom/methods/networks/__init__.py
+      - lib/alphaloom/methods/networks/common/__init__.py
+      - lib/alphaloom/methods/networks/common/backbones.py
+      - lib/alphaloom/methods/networks/common/batches.py
+      - lib/alphaloom/methods/networks/common/inputs.py
+      - lib/alphaloom/methods/networks/common/layers.py
+      - lib/alphaloom/methods/networks/common/mamba.py
+      - lib/alphaloom/methods/networks/common/method.py
+      - lib/alphaloom/methods/networks/common/model.py
+      - lib/alphaloom/methods/networks/common/network.py
+      - lib/alphaloom/methods/networks/common/training.py
+      - lib/alphaloom/methods/networks/common/transformer.py
+      - lib/alphaloom/methods/networks/maple
+      - lib/alphaloom/methods/registry.py
+      - lib/alphaloom/methods/searches/__init__.py
+      - lib/alphaloom/methods/searches/alphapareto
+      - lib/alphaloom/methods/searches/common/__init__.py
+      - lib/alphaloom/methods/searches/common/lasso.py
+      - lib/alphaloom/methods/searches/common/method.py
+      - lib/alphaloom/methods/searches/common/model.py
+      - lib/alphaloom/methods/searches/common/pool.py
+      - lib/alphaloom/methods/searches/common/search.py
+      - lib/alphaloom/methods/searches/common/space.py
+      - lib/alphaloom/methods/searches/common/tidying.py
+      - lib/alphaloom/methods/searches/random.py
+      - lib/alphaloom/methods/storage.py
+      - lib/alphaloom/params
+      - lib/alphaloom/project/__init__.py
+      - lib/alphaloom/project/layout.py
+      - lib/alphaloom/project/models.py
+      - lib/alphaloom/project/placeholders.py
+      - lib/alphaloom/project/provenance.py
+      - lib/alphaloom/project/scope.py
+      - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/report
+      - lib/alphaloom/storage
+      - lib/alphaloom/types.py
+      - stages/__init__.py
+      - stages/options.py
+      - stages/report.py
     params: [backtest.quantiles]
     outs:
       - metrics/report.html
@@ -271,7 +685,10 @@ stages:
       # The name comes through the environment, as study@NAME, so that the shell never reads it.
       cmd: ${alphaloom} study "$DVC_STAGE"
       always_changed: true
-      deps: ["studies/${item}.yaml", studies/common]
+      deps:
+        - data/fingerprints/ingest.json
+        - studies/${item}.yaml
+        - studies/common
       outs:
         - metrics/studies/${item}: {cache: false}
 

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import typer
 
+from alphaloom.console import print_table
 from alphaloom.evaluation.formulas import formula_values
 from alphaloom.formulas import evaluate, parse
 from alphaloom.formulas.alpha158 import alpha158
 from alphaloom.market import Panel
-from alphaloom.runtime.console import print_table
 from benchmarks.markets import csi300
 from benchmarks.qlib_store import run_qlib, write_store
 from benchmarks.timing import race

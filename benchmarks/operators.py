@@ -12,12 +12,12 @@ import numpy as np
 import polars as pl
 import typer
 
+from alphaloom.compute.threads import parallel_map, thread_count
+from alphaloom.console import print_table
 from alphaloom.formulas import Engine, parse
 from alphaloom.formulas.alpha158 import alpha158
 from alphaloom.market import Panel
-from alphaloom.runtime.compiled import Floats
-from alphaloom.runtime.console import print_table
-from alphaloom.runtime.threads import parallel_map, thread_count
+from alphaloom.types import Floats
 from benchmarks import kunquant
 from benchmarks.markets import random_panel
 from benchmarks.timing import race

@@ -1,9 +1,18 @@
+import logging
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from alphaloom.errors import InputError
 from alphaloom.stages.options import Settings
+
+if TYPE_CHECKING:
+    from alphaloom.backtest import Backtest
+
+logger = logging.getLogger(__name__)
+
+_HEADLINE = ("annual_return", "sharpe", "max_drawdown", "information_ratio", "annual_turnover", "blocked_orders")
 
 
 def run(
@@ -12,13 +21,77 @@ def run(
     settings: Settings = None,
 ) -> None:
     """Trade each model's signal through the test window, or any signal file, net of costs."""
-    from alphaloom.errors import InputError
-    from alphaloom.project.backtests import backtest_file, backtest_stage
-    from alphaloom.project.workspace import Workspace
-
     if signal and out:
-        backtest_file(signal, out, Workspace(settings, "backtest --signal"))
+        _summarise({signal.stem: _trade_file(signal, out, settings)})
     elif signal or out:
         raise InputError("--signal and --out go together")
     else:
-        backtest_stage(Workspace(settings, "backtest"))
+        _summarise(_trade_models(settings))
+
+
+def _trade_models(settings: list[str] | None) -> dict[str, "Backtest"]:
+    from alphaloom.backtest import run_backtest
+    from alphaloom.evaluation.signal import Signal
+    from alphaloom.project import layout, models
+    from alphaloom.project.bars import ProjectBars
+    from alphaloom.project.placeholders import is_written
+    from alphaloom.project.provenance import write_stamp
+    from alphaloom.storage.files import replacing, write_csv, write_metrics
+
+    workspace = ProjectBars(settings, "backtest")
+    params = workspace.params
+    dataset = workspace.whole_features("data.market")
+    benchmark = workspace.benchmark()
+    predicted = [files for files in models.fitted_models(params) if is_written(files.signal)]
+    models.require_some(predicted, layout.SIGNALS, "predict")
+    for files in predicted:
+        models.require_fresh_signal(files)
+
+    trading = params.backtest.model_copy(update={"trials": params.backtest.trials or models.count_fits(predicted)})
+    test = dataset.split.windows["test"]
+    results = {}
+    for files in predicted:
+        signal = Signal.load(files.signal).held_out(trading.period)
+        results[files.name] = run_backtest(signal, dataset.panel, trading, params.data.market, benchmark, test)
+
+    with replacing(layout.BACKTESTS) as draft:
+        for name, result in results.items():
+            result.save(draft / name)
+        write_stamp(draft, models.backtest_record(predicted))
+    write_metrics(layout.BACKTEST_METRICS, {name: result.metrics for name, result in results.items()})
+    daily = results[predicted[0].name].daily
+    growth = {name: result.daily["value"] / trading.capital for name, result in results.items()}
+    write_csv(layout.EQUITY, daily[["date"]].assign(benchmark=(1 + daily["benchmark_return"]).cumprod(), **growth))
+    return results
+
+
+def _trade_file(path: Path, folder: Path, settings: list[str] | None) -> "Backtest":
+    from alphaloom.backtest import run_backtest
+    from alphaloom.evaluation.signal import Signal, stored_test_window
+    from alphaloom.project.bars import ProjectBars
+    from alphaloom.sources.signals import read_scores
+    from alphaloom.storage.files import require_distinct
+    from alphaloom.storage.result_kinds import BACKTEST
+
+    workspace = ProjectBars(settings, "backtest --signal")
+    params = workspace.params
+    for name in BACKTEST.files:
+        require_distinct(folder / name, path, *params.files.values())
+    BACKTEST.claim(folder)
+    signal = Signal(read_scores(path, params.data)).held_out(params.backtest.period)
+    test = stored_test_window(path)
+    result = run_backtest(signal, workspace.panel(), params.backtest, params.data.market, workspace.benchmark(), test)
+    result.save(folder)
+    return result
+
+
+def _summarise(results: dict[str, "Backtest"]) -> None:
+    from alphaloom.console import print_table
+
+    for note in dict.fromkeys(note for result in results.values() for note in result.notes):
+        logger.warning(note)
+    about = next(iter(results.values())).metrics
+    data = ", synthetic data" if about["data"] == "synthetic" else ""
+    print(f"{about['strategy']}, {about['first']} to {about['last']}, rules: {about['market']}, net of costs{data}:")
+    rows = [[name, *(result.metrics[key] for key in _HEADLINE)] for name, result in results.items()]
+    print_table(["signal", *(key.replace("_", " ") for key in _HEADLINE)], rows)

@@ -18,12 +18,14 @@ PIPELINE = (
     "discover",
     "maple",
     "loom",
+    "others",
     "tune",
     "predict",
     "backtest",
     "report",
 )
-TOOLS = ("init", "fit", "eval", "score", "study", "audit", "download", "convert")
+TOOLS = ("init", "fit", "refit", "eval", "score", "study", "audit", "download", "convert")
+WITH_FORMULAS = ("eval",)
 
 app = typer.Typer(
     help="Mine formulaic alphas, train multi-alpha rankers and backtest them, without look-ahead.",
@@ -34,7 +36,7 @@ app = typer.Typer(
 )
 for name in (*PIPELINE, *TOOLS):
     command = import_module(f"alphaloom.stages.{name}").run
-    app.command(name, short_help=command.__doc__, cls=CommandWithFormulas if name == "eval" else None)(command)
+    app.command(name, short_help=command.__doc__, cls=CommandWithFormulas if name in WITH_FORMULAS else None)(command)
 app.command("fingerprint", hidden=True)(import_module("alphaloom.stages.fingerprint").run)
 
 

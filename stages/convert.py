@@ -33,7 +33,7 @@ def run(
         raise InputError("--data would have no effect: it is for a pool, not for a file of formulas")
     params = load_params(None, settings or (), {"data.path": data} if data else {})
     limit_threads(params.threads)
-    require_effect(parse_settings(settings or ()), "convert --data" if data else "convert", params)
+    require_effect(parse_settings(settings or ()), "convert --data" if data else "convert")
     require_distinct(out, source, *params.files.values())
     require_format(out, [".json"] if is_pool else [".txt"])
     TRANSLATION.claim(out)

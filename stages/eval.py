@@ -24,8 +24,8 @@ def run(
     from alphaloom.errors import InputError
     from alphaloom.evaluation.formulas import formula_values, judge_formulas
     from alphaloom.formulas.lists import named_formulas, read_formulas
+    from alphaloom.project.bars import BarsInUse
     from alphaloom.project.table_output import TableOutput
-    from alphaloom.project.workspace import BarsInUse
     from alphaloom.storage.result_kinds import FORMULA_VALUES
 
     bars = BarsInUse("eval", data, members, settings)

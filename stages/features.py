@@ -6,10 +6,10 @@ def run(settings: Settings = None) -> None:
     from dataclasses import replace
 
     from alphaloom.methods.networks.common.inputs import with_features
-    from alphaloom.project.workspace import Workspace
+    from alphaloom.project.bars import ProjectBars
     from alphaloom.sources import build_dataset
 
-    workspace = Workspace(settings, "features")
+    workspace = ProjectBars(settings, "features")
     dataset = build_dataset(workspace.validated(), workspace.params.split, workspace.params.label)
     workspace.store_features(replace(dataset, panel=with_features(dataset.panel)))
     print(dataset)

@@ -1,9 +1,7 @@
 def run() -> None:
-    """Check a project's inputs, and hash the installed code, so that DVC reruns the stages after an upgrade."""
+    """Hash the input files, the `models` and the code, so that DVC reruns the stages that they affect."""
+    from alphaloom.params import load_params
     from alphaloom.project import layout
-    from alphaloom.project.inputs import require_inputs
-    from alphaloom.storage.files import write_text
-    from alphaloom.storage.hashing import code_hash
+    from alphaloom.project.fingerprints import write_fingerprints
 
-    require_inputs()
-    write_text(layout.CODE_HASH, code_hash() + "\n")
+    write_fingerprints(load_params(layout.PARAMS))

@@ -12,9 +12,27 @@ def run(
     settings: Settings = None,
 ) -> None:
     """Fit and score any method on the project's features, apart from DVC's outs."""
-    from alphaloom.methods import method_class
-    from alphaloom.project.runs import fit_into
-    from alphaloom.project.workspace import Workspace
+    from alphaloom.methods import as_method
+    from alphaloom.methods.assessment import assess_fit
+    from alphaloom.project.bars import ProjectBars
+    from alphaloom.project.layout import POOL
+    from alphaloom.stages.fitting import SPLITS, fitted, publish_figures
+    from alphaloom.storage.files import require_distinct, write_csv
+    from alphaloom.storage.result_kinds import fit_result
 
-    method_class(method)
-    fit_into(out, method, Workspace(settings, "fit", [method]))
+    workspace = ProjectBars(settings)
+    params = workspace.params
+    chosen = as_method(method, params)
+    workspace.require_effect("fit METHOD", [chosen])
+    result = fit_result(None if chosen.file_name == POOL else chosen.file_name)
+    for name in result.files:
+        require_distinct(out / name, *params.files.values())
+    result.claim(out)
+
+    dataset = workspace.dataset()
+    with fitted(chosen, dataset.without_test(), params) as fit, result.writing(out) as draft:
+        signal = fit.model.score(dataset.panel, slice(None))
+        fit.model.save(draft / chosen.file_name)
+        write_csv(draft / "curve.csv", fit.curve)
+        signal.save(draft / "signal.parquet", dataset)
+        publish_figures(draft / "metrics.json", method, {**assess_fit(fit, dataset, SPLITS, signal), **fit.figures})

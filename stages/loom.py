@@ -3,7 +3,6 @@ from alphaloom.stages.options import Settings
 
 def run(settings: Settings = None) -> None:
     """Mine a large zoo of formulas, and combine them with MAPLE's head."""
-    from alphaloom.project.runs import fit_stage
-    from alphaloom.project.workspace import Workspace
+    from alphaloom.stages.fitting import fit_own_stage
 
-    fit_stage("loom", Workspace(settings, "loom", ["loom"]))
+    fit_own_stage("loom", settings)

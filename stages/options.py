@@ -14,11 +14,11 @@ Settings = Annotated[
 Bars = Annotated[Path | None, typer.Option("--data", help="Daily bars. Default: the project's data.")]
 Members = Annotated[Path | None, typer.Option("--members", help="Index membership: symbol,start,end.")]
 
-_NEGATED_FORMULA = re.compile(r"-(?:[\s\d.]|[^=]*[$(])")
+_NEGATED_FORMULA = re.compile(r"-(?!-\w|-$|S(?![^=]*\())")  # neither `--option` nor `-Skey=value`
 
 
 class CommandWithFormulas(TyperCommand):
-    """A command whose arguments may start with a minus sign. Anything else that starts with one is an option."""
+    """A command whose arguments may start with a minus sign. Its options start with two, but for `-S`."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         takes_value = {name for option in self.params for name in option.opts if name.startswith("-")}

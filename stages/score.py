@@ -20,14 +20,18 @@ def run(
 ) -> None:
     """Rank the stocks for one day. Needs no project and no label."""
     from alphaloom.console import messages_apart_from, print_table
+    from alphaloom.errors import InputError
     from alphaloom.methods import load_model
     from alphaloom.methods.ranking import ranked_list
+    from alphaloom.project.bars import BarsInUse
+    from alphaloom.project.placeholders import is_written
     from alphaloom.project.table_output import TableOutput
-    from alphaloom.project.workspace import BarsInUse
     from alphaloom.storage.result_kinds import RANKED_LIST
 
     bars = BarsInUse("score", data, members, settings)
     output = TableOutput(out, RANKED_LIST, ".csv", [None if model.is_dir() else model, *bars.params.files.values()])
+    if model.exists() and not is_written(model):
+        raise InputError(f"{model} holds no model: is its method among the `models`?")
     loaded = load_model(model, bars.params.device)
     ranking = ranked_list(loaded, bars.panel(), date, partial)
     output.write(ranking)

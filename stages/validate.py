@@ -52,8 +52,8 @@ def _validate(settings: list[str] | None) -> None:
 
 
 def _list_findings(out: Path, data: Path | None, members: Path | None, settings: list[str] | None) -> None:
+    from alphaloom.project.bars import BarsInUse
     from alphaloom.project.table_output import TableOutput
-    from alphaloom.project.workspace import BarsInUse
     from alphaloom.sources import load_market
     from alphaloom.storage.results import FileResult
 

@@ -18,6 +18,8 @@ settings.load_profile("quick")
 ROOT = Path(__file__).parents[1]
 # Tests run on two workers, and threads that fight over the cores are far slower than one.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ["ALPHALOOM_CACHE"] = "off"
+os.environ.pop("DVC_STAGE", None)
 
 
 class Outcome(NamedTuple):

@@ -8,6 +8,8 @@ from functools import cache
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
+_DATA_SUFFIXES = (".jinja", ".txt", ".css", ".js")
+
 
 def imported_files(*modules: str) -> set[Path]:
     """The files of these modules, and of all that they import from Alphaloom or their own packages, lazily too."""
@@ -31,7 +33,15 @@ def _closure(modules: tuple[str, ...]) -> dict[str, Path]:
         if name not in files and name.partition(".")[0] in packages and (path := _file_of(name)):
             files[name] = path
             waiting += [name.rpartition(".")[0], *_imports(name, path, path.read_bytes())]
+            files |= _data_beside(name, path)
     return files
+
+
+def _data_beside(name: str, module: Path) -> dict[str, Path]:
+    """A package's templates and lists, which count as part of its `__init__.py`."""
+    if module.name != "__init__.py":
+        return {}
+    return {f"{name}/{path.name}": path for path in module.parent.iterdir() if path.suffix in _DATA_SUFFIXES}
 
 
 @cache

@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from tests.builders import quick_params, small_bars
+from alphaloom.params.loading import nested
+from tests.builders import QUICK, quick_params, small_bars
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
@@ -21,19 +22,26 @@ AUTHOR = {f"GIT_{role}_{part}": "test" for role in ("AUTHOR", "COMMITTER") for p
 
 def run(folder, *command, scripts=None):
     path = os.pathsep.join(map(str, filter(None, [scripts, Path(sys.executable).parent, os.environ["PATH"]])))
-    environment = os.environ | AUTHOR | {"PATH": path, "DVC_NO_ANALYTICS": "1"}
+    environment = os.environ | AUTHOR | {"PATH": path, "DVC_NO_ANALYTICS": "1", "HF_HUB_OFFLINE": "1"}
     result = subprocess.run(list(map(str, command)), cwd=folder, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout + result.stderr
 
 
 def ran(log):
-    return re.findall(r"Running stage '(.*?)'", log)
+    """The stages that ran, besides the one that always does."""
+    return [stage for stage in re.findall(r"Running stage '(.*?)'", log) if stage != "fingerprint"]
 
 
-def shrink(folder):
+def append_comment(path):
+    with path.open("a") as file:
+        file.write("{# a comment #}" if path.suffix == ".jinja" else "# a comment\n")
+
+
+def shrink(folder, **more):
     small_bars().to_parquet(folder / "bars.parquet")
-    YAML().dump(quick_params(data__path="bars.parquet", tune__trials=1).model_dump(mode="json"), folder / "params.yaml")
+    params = quick_params(data__path="bars.parquet", tune__trials=1, **more)
+    YAML().dump(params.model_dump(mode="json"), folder / "params.yaml")
 
 
 @pytest.fixture
@@ -69,29 +77,51 @@ def test_dvc_reruns_only_what_it_must_and_a_remote_restores_the_results(checkout
     for name in ("data/models/pool.json", "data/models/tuned/maple/weights.safetensors", "metrics/report.html"):
         assert (tmp_path / "clone" / name).read_bytes() == (checkout / name).read_bytes()
 
-    after_discovery = {
-        "loom",
-        "discover",
-        "tune",
-        "predict@alphapareto",
-        "predict@alphapareto_tuned",
-        "backtest",
-        "report",
-    }
-    assert (
-        set(ran(run(checkout, "dvc", "exp", "run", "--temp", "-S", "discover.pool_size=3"))) - {"predict@loom"}
-        == after_discovery
-    )
-    assert ran(run(checkout, "dvc", "exp", "run", "-S", "backtest.top_k=10")) == ["backtest", "report"]
-    assert (
-        set(ran(run(checkout, "dvc", "exp", "run", "-S", "discover.pool_size=20"))) - {"predict@loom"}
-        == after_discovery
-    )
+    for file, stages in {"methods/networks/fingat.py": [], "report/page.html.jinja": ["report"]}.items():
+        append_comment(checkout / "lib/alphaloom" / file)
+        assert ran(run(checkout, "dvc", "repro")) == stages
+    assert ran(run(checkout, "dvc", "exp", "run", "-S", "backtest.cost_bps=10")) == ["backtest", "report"]
+
+    # Loom's search takes its budget from `discover` too.
+    searches = {"discover", "loom", "tune", "predict@alphapareto", "predict@alphapareto_tuned", "predict@loom"}
+    after_discovery = searches | {"predict@others", "backtest", "report"}
+    assert set(ran(run(checkout, "dvc", "exp", "run", "--temp", "-S", "discover.steps=1024"))) == after_discovery
+    assert set(ran(run(checkout, "dvc", "exp", "run", "-S", "discover.steps=2048"))) == after_discovery
     assert json.loads(run(checkout, "dvc", "metrics", "diff", "--json"))["metrics/discover.json"]["train.ic"]["diff"]
 
     (checkout / "studies/mine.yaml").write_text("methods: [random]")
     assert ran(run(checkout, "dvc", "exp", "run", "-S", "study.run=[mine]")) == ["study@mine"]
     assert (checkout / "metrics/studies/mine/runs.csv").exists()
+
+
+def test_a_choice_of_models_needs_no_language_model(checkout):
+    shrink(checkout, discover__encoder="no such/model")
+    commit(checkout)
+    run(checkout, "dvc", "exp", "run", "-S", "models=[loom]")
+    assert list(json.loads((checkout / "metrics/backtest.json").read_text())) == ["loom"]
+    assert "drive loom" in (checkout / "metrics/report.html").read_text()
+    run(checkout, "dvc", "plots", "show")
+    run(checkout, "dvc", "metrics", "show")
+
+    stages = ran(run(checkout, "dvc", "exp", "run", "-S", "models=[loom,alpha158]"))
+    assert set(stages) == {"others", "tune", "predict@others", "backtest", "report"}
+    assert list(json.loads((checkout / "metrics/backtest.json").read_text())) == ["loom", "alpha158"]
+    assert ran(run(checkout, "dvc", "repro")) == []
+    small_bars(seed=4).to_parquet(checkout / "bars.parquet")
+    assert ran(run(checkout, "dvc", "repro", "ingest")) == ["ingest"]
+
+
+def test_a_project_of_the_first_release_still_runs(checkout):
+    first_release = ROOT / "tests/fixtures/format_1"
+    shutil.copy(Path(__file__).with_name("first_release_dvc.yaml"), checkout / "dvc.yaml")
+    (checkout / "None").write_text("Keep this file.")
+    small_bars().to_parquet(checkout / "bars.parquet")
+    params = YAML().load(first_release / "params.yaml")
+    budgets = {key: value for key, value in QUICK.items() if key.startswith(("discover", "maple", "loom"))}
+    YAML().dump(nested(budgets | {"data.path": "bars.parquet", "tune.trials": 1}, params), checkout / "params.yaml")
+    assert ran(run(checkout, "dvc", "repro"))[-1] == "report"
+    assert len(json.loads((checkout / "metrics/backtest.json").read_text())) == 5
+    assert ran(run(checkout, "dvc", "repro")) == []
 
 
 def test_an_experiment_finds_untracked_bars_and_takes_a_studys_name_as_text(tmp_path):
@@ -100,7 +130,7 @@ def test_an_experiment_finds_untracked_bars_and_takes_a_studys_name_as_text(tmp_
     small_bars().to_parquet(project / "bars.parquet")
     settings = ["--set", "data.path=project/bars.parquet", "--set", f"study.run={json.dumps([name])}"]
     run(tmp_path, "alphaloom", "init", "project", *settings)
-    assert ran(run(project, "dvc", "exp", "run", "--temp", "--name", "aside", "ingest")) == ["fingerprint", "ingest"]
+    assert ran(run(project, "dvc", "exp", "run", "--temp", "--name", "aside", "ingest")) == ["ingest"]
     link_mode = "120000"  # applying an experiment that held a link would put it in the place of the bars
     assert link_mode not in run(project, "git", "log", "--all", "--raw").split()
 
@@ -130,7 +160,11 @@ def test_an_install_outside_the_checkout_makes_a_working_project(checkout, tmp_p
     shrink(project)
     target = ["report"] if source == "wheel" else ["ingest"]
     assert ran(run(project, "dvc", "repro", *target, scripts=scripts))[-1:] == target
-    assert ran(run(project, "dvc", "repro", *target, scripts=scripts)) == ["fingerprint"]
-    with (packages / "alphaloom/sources/adjustment.py").open("a") as file:
-        file.write("# an upgrade\n")
-    assert ran(run(project, "dvc", "repro", "ingest", scripts=scripts)) == ["fingerprint", "ingest"]
+    append_comment(packages / "alphaloom/methods/networks/fingat.py")
+    assert ran(run(project, "dvc", "repro", *target, scripts=scripts)) == []
+    append_comment(packages / "alphaloom/report/page.html.jinja")
+    assert ran(run(project, "dvc", "repro", *target, scripts=scripts)) == (target if source == "wheel" else [])
+    append_comment(packages / "alphaloom/sources/market.py")
+    assert ran(run(project, "dvc", "repro", "ingest", scripts=scripts)) == ["ingest"]
+    small_bars(seed=4).to_parquet(project / "bars.parquet")
+    assert ran(run(project, "dvc", "repro", "ingest", scripts=scripts)) == ["ingest"]

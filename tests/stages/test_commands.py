@@ -22,7 +22,7 @@ def test_the_stages_write_their_public_files(cli, project):
     assert "test" not in figures("metrics/discover.json")
     assert {"ic", "rank_ic", "icir", "rre", "pfs", "dh"} <= figures("metrics/discover.json")["valid"].keys()
     assert figures("metrics/predict/alphapareto.json")["test"]["ic"] > 0.05
-    assert list(pd.read_parquet("data/signals/alphapareto.parquet")) == ["date", "symbol", "score"]
+    assert list(pd.read_parquet("data/signals/alphapareto.parquet")) == ["date", "symbol", "score", "in_sample"]
 
     Path("mine").mkdir()
     Path("mine/notes.txt").write_text("keep me")
@@ -81,6 +81,7 @@ def test_init_writes_its_settings_with_paths_that_hold_from_the_project(cli, tmp
 @pytest.mark.parametrize(("path", "advice"), [("~/bars", f"write {Path.home()}/bars"), ("lost", "there is no /")])
 def test_a_projects_first_stage_names_an_input_that_dvc_would_not_find(cli, path, advice):
     Path("params.yaml").write_text(f"data: {{path: {path}}}")
+    Path("dvc.yaml").write_text("stages: {ingest: {deps: ['${data.path}']}}")
     assert advice in cli("fingerprint", fails=True).error
 
 
@@ -141,7 +142,7 @@ def test_fit_obeys_a_field_that_the_features_lack(cli, project):
     cli(*command, "--set", "data.fields=[size]")
 
 
-def test_eval_names_a_field_that_the_data_lacks(cli):  # D1
+def test_eval_names_a_field_that_the_data_lacks(cli):
     small_bars().drop(columns="amount").to_parquet("bars.parquet")
     assert "needs $vwap" in cli("eval", "Div($vwap,$close)", "--data", "bars.parquet", fails=True).error
 

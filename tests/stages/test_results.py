@@ -20,7 +20,7 @@ def predicted(cli, project):
     cli("predict")
 
 
-def test_score_gives_the_pipelines_signal_from_a_file_that_ends_that_day(cli, predicted):  # W1
+def test_score_gives_the_pipelines_signal_from_a_file_that_ends_that_day(cli, predicted):
     bars, signal = small_bars(), pd.read_parquet("data/signals/alphapareto.parquet")
     expected = signal[signal["date"] == "2020-07-01"].sort_values("score", ascending=False)
     bars[bars["date"].between("2019-07-01", "2020-07-01")].to_csv("year.csv", index=False)
@@ -64,7 +64,7 @@ def test_the_report_stands_alone_keeps_text_as_text_and_repeats(cli, predicted):
     assert Path("metrics/report.html").read_text() == page
 
 
-def test_a_report_on_tied_scores_and_an_irregular_calendar_counts_what_it_lost(cli, predicted):  # W4
+def test_a_report_on_tied_scores_and_an_irregular_calendar_counts_what_it_lost(cli, predicted):
     signal = pd.read_parquet("data/signals/alphapareto.parquet")
     signal.assign(score=np.sign(signal["score"]))[signal["date"].dt.day % 3 > 0].to_parquet(
         "data/signals/alphapareto.parquet"

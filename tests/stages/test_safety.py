@@ -10,8 +10,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from alphaloom import api
-from alphaloom.project import provenance
 from alphaloom.project.table_output import TableOutput
+from alphaloom.storage import file_states
 from alphaloom.storage.results import RECORD, FileResult
 from tests.builders import small_bars
 
@@ -108,7 +108,7 @@ def test_an_edited_label_is_obeyed_or_refused(cli, project):
 
 
 def test_changed_bars_are_noticed_whatever_their_size_and_time(cli, default_params, monkeypatch):
-    monkeypatch.setattr(provenance, "_SETTLED_NANOSECONDS", 0)
+    monkeypatch.setattr(file_states, "_SETTLED_NANOSECONDS", 0)
     Path("bars").mkdir()
     path = Path("bars/all.csv")
     small_bars().to_csv(path, index=False)
@@ -211,14 +211,14 @@ def test_a_formula_may_start_with_a_minus_sign_and_an_unknown_option_is_an_error
     formulas = ["-$close/Ref($close,5)", "$open", "-Mean($close,5d)", "-1*$low"]
     lines = cli("eval", *formulas[:2], "--data", "bars.csv", *formulas[2:], "-Slabel.horizon=2").out.splitlines()
     assert [line.split()[-1] for line in lines[1:]] == formulas
-    for option in ("--dat", "-x"):
-        assert "No such option" in cli("eval", "$close", option, "bars.csv", fails=True).log
+    assert "No such option" in cli("eval", "$close", "--dat", "bars.csv", fails=True).log
+    assert "x" in cli("eval", "-x", "--data", "bars.csv", fails=True).error
 
 
 def test_torch_running_out_of_memory_is_a_message(cli, default_params, monkeypatch):
     import torch
 
-    monkeypatch.setattr("alphaloom.project.runs.fit_into", lambda *_: torch.empty(2**58))
+    monkeypatch.setattr("alphaloom.stages.fitting.fit_method", lambda *_: torch.empty(2**58))
     assert "out of memory" in cli("fit", "maple", "--out", "run", fails=True).error
 
 

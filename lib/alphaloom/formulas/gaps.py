@@ -11,7 +11,8 @@ Days before a stock's first bar are not gaps. They stay missing, so a new listin
 
 import numpy as np
 
-from alphaloom.runtime.compiled import Flags, Floats, Integers, kernel
+from alphaloom.compute.compiled import kernel
+from alphaloom.types import Flags, Floats, Integers
 
 # A value is missing if its bars span more untraded days than this. It bounds how far back a value can reach.
 MAX_SKIPPED = 120

@@ -1,1 +1,1 @@
-"""A project folder: making one, and reading and writing its files."""
+"""A project folder: where its files lie, what each was made from, and how a new one is made."""

@@ -4,8 +4,7 @@ Each such folder has a stamp: the params that shaped it, and a hash of each inpu
 time or absolute path, so it stays true through DVC's cache and on another machine.
 """
 
-import os
-import time
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -14,20 +13,25 @@ from typing import Any
 from alphaloom.params import DataParams, Params
 from alphaloom.params.loading import dotted
 from alphaloom.project import layout
+from alphaloom.storage.file_states import file_states, have_settled
 from alphaloom.storage.files import read_json, write_json, write_text
 from alphaloom.storage.hashing import content_hash, file_hash
 
 Stamp = dict[str, Any]  # by dotted param
 
+# In the features' stamp, the hashes of the features themselves.
+WHOLE = "whole"
+CUT = "cut"
+
 _STAMP = "source.json"
 _NO_EFFECT_ON_BARS = ("benchmark", "max_gigabytes")
-# A file can change twice within one tick of its clock, and keep its times.
-_SETTLED_NANOSECONDS = 2_000_000_000
 
 
 def bars_stamp(data: DataParams) -> Stamp:
+    """What shapes the bars. A param with several files has their count, and then a key for each, as in `name.0`."""
     values = data.model_dump(mode="json", exclude={*_NO_EFFECT_ON_BARS})
-    files = {key: file_stamp(path) for key, path in data.files.items() if key in values}
+    files = {key: file_stamp(path) for key, path in data.files.items() if key not in _NO_EFFECT_ON_BARS}
+    values |= Counter(key.partition(".")[0] for key in files if "." in key)
     return {f"data.{key}": value for key, value in (values | files).items()}
 
 
@@ -37,8 +41,8 @@ def windows_stamp(params: Params) -> Stamp:
 
 
 def file_stamp(path: Path) -> dict[str, str | None]:
-    """The content is None for a file that this machine lacks."""
-    return {"name": path.name if path.is_absolute() else path.as_posix(), "content": _content(path)}
+    """A file's name and the hash of its content, which is None for a file that this machine lacks."""
+    return {"name": path.name if path.is_absolute() else path.as_posix(), "content": content_of(path)}
 
 
 def is_absent(value: Any) -> bool:
@@ -50,7 +54,7 @@ def write_stamp(folder: Path, stamp: Stamp) -> None:
 
 
 def read_stamp(folder: Path) -> Stamp:
-    """Empty for a folder that has none, which then matches nothing."""
+    """A folder's stamp. It is empty if there is none, and then matches nothing."""
     return read_json(folder / _STAMP, "a stage's record of its inputs") if (folder / _STAMP).exists() else {}
 
 
@@ -70,30 +74,23 @@ def _is_file_stamp(value: Any) -> bool:
     return isinstance(value, Mapping) and value.keys() == {"name", "content"}
 
 
-def _content(source: Path) -> str | None:
-    """Hashed once, and again whenever a file's size, inode or times change. No program can set the change time back."""
+def content_of(source: Path) -> str | None:
+    """A hash of a file, or of a folder's files; None if there is none.
+
+    It is worked out again only when a file's size, inode or times change.
+    """
     if not (source.is_file() or source.is_dir()):
         return None
-    files = {"": source} if source.is_file() else _files_in(source)
-    stats = [path.stat() for path in files.values()]
-    state = content_hash(list(files), [(s.st_size, s.st_ino, s.st_mtime_ns, s.st_ctime_ns) for s in stats])
+    states = file_states(source)
+    state = content_hash(states)
     memo = layout.DIGESTS / content_hash(str(source.resolve()))
     if memo.is_file():
         known_state, _, digest = memo.read_text(encoding="ascii", errors="replace").partition(" ")
         if known_state == state:
             return digest
-    has_settled = all(time.time_ns() - stat.st_ctime_ns > _SETTLED_NANOSECONDS for stat in stats)
-    digest = content_hash({name: file_hash(path) for name, path in files.items()})
-    if has_settled:
+    is_settled = have_settled(states)
+    digest = content_hash({name: file_hash(source / name) for name in states})
+    if is_settled:
         with suppress(OSError):  # a read-only project is only slower
             write_text(memo, f"{state} {digest}")
     return digest
-
-
-def _files_in(folder: Path) -> dict[str, Path]:
-    """By relative name, less the hidden ones, which are never read as data."""
-    found = []
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [Path(parent, name) for name in names if not name.startswith(".")]
-    return {path.relative_to(folder).as_posix(): path for path in sorted(found) if path.is_file()}

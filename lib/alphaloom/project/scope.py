@@ -1,45 +1,56 @@
 """Which params each command reads. A `--set` of any other could have no effect, and is refused."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar, Protocol
 
 from alphaloom.errors import InputError
-from alphaloom.methods.registry import method_reads
-from alphaloom.params import DataParams, Params
+from alphaloom.params import DataParams
 from alphaloom.params.keys import is_under
 from alphaloom.params.loading import dotted
+from alphaloom.project.layout import OWN_STAGES
 
 _BARS = tuple(f"data.{key}" for key in DataParams.model_fields if key != "benchmark")
 _FEATURES = (*_BARS, "split", "label", "preset")
 _FIT = (*_FEATURES, "seed", "device")
 _RUNNER = ("workers", "cluster")
+_COSTS = tuple(f"backtest.{key}" for key in ("cost_bps", "slippage_bps", "borrow_bps", "stamp_duty"))
 # Besides `threads`, and the sections of the methods that it fits.
 _READS = {
     "ingest": tuple(f"data.{key}" for key in DataParams.model_fields if key != "suite"),
     "validate": _BARS,
     "features": _FEATURES,
     "embed": (*_FEATURES, "device", "discover.encoder"),
-    "discover": _FIT,
-    "maple": _FIT,
-    "loom": _FIT,
-    "tune": (*_FIT, *_RUNNER, "tune"),
-    "predict": (*_FEATURES, "device"),
-    "backtest": (*_FEATURES, "data.benchmark", "backtest"),
+    **dict.fromkeys(OWN_STAGES.values(), _FIT),
+    "others": (*_FIT, "models"),
+    "tune": (*_FIT, *_RUNNER, "models", "tune"),
+    "predict": (*_FEATURES, "models", "device"),
+    "backtest": (*_FEATURES, "models", "data.benchmark", "backtest"),
     "backtest --signal": (*_BARS, "data.benchmark", "backtest"),
-    "report": (*_FEATURES, "backtest.quantiles"),
-    "fit": _FIT,
-    "audit": _FIT,
-    "eval": (*_BARS, "label", "preset"),
+    "report": (*_FEATURES, "models", "backtest.quantiles"),
+    "fit METHOD": _FIT,
+    "refit": (*_BARS, "device"),
+    "audit": (*_FIT, "models"),
+    "audit METHOD": _FIT,
+    "eval": _FEATURES,
+    "analyze": (*_FEATURES, "device", "backtest.quantiles", *_COSTS),
     "score": (*_BARS, "device"),
     "convert": ("data.encoding",),
     "convert --data": _BARS,
 }
 
 
-def require_effect(settings: Mapping[str, Any], command: str, params: Params, methods: Sequence[str] = ()) -> None:
+class Reader(Protocol):
+    """A method, as far as this module needs one. To import `Method` would make every stage depend on it."""
+
+    name: ClassVar[str]
+
+    def reads(self, key: str) -> bool: ...
+
+
+def require_effect(settings: Mapping[str, Any], command: str, methods: Sequence[Reader] = ()) -> None:
     """Refuse a setting that neither the command nor any of the `methods` that it fits reads."""
     for key in dotted(settings):
-        if is_under(key, ("threads", *_READS[command])) or any(method_reads(name, key, params) for name in methods):
+        if is_under(key, ("threads", *_READS[command])) or any(method.reads(key) for method in methods):
             continue
-        reader = " ".join([command, *methods]) if command in ("fit", "audit") else command
-        raise InputError(f"--set {key} would have no effect: `alphaloom {reader}` doesn't read it")
+        typed = command.replace("METHOD", " ".join(method.name for method in methods))
+        raise InputError(f"--set {key} would have no effect: `alphaloom {typed}` doesn't read it")

@@ -8,12 +8,12 @@ import pandas as pd
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from alphaloom.report.drawing import GREY, Chart, colour, drawing, legend_above
-from alphaloom.report.evidence import Evidence, Tuning
+from alphaloom.report.results import ModelResults, Tuning
 
 _WHISKERS = "Whiskers are 95% intervals."
 
 
-def equity(models: Sequence[Evidence]) -> Chart:
+def equity(models: Sequence[ModelResults]) -> Chart:
     chart = Chart("Equity and drawdown", "Net of costs. The benchmark pays none.", wide=True)
     first = models[0].daily
     lines = [(model.name, model.daily, "return", colour(number)) for number, model in enumerate(models)]
@@ -31,22 +31,19 @@ def equity(models: Sequence[Evidence]) -> Chart:
     return chart
 
 
-def ic_by_year(models: Sequence[Evidence]) -> Chart:
-    chart = Chart("IC by year", f"Only the shaded years are out of sample. {_WHISKERS}", wide=True)
-    tables = [model.breakdown.by_year.set_index(["year", "window"]) for model in models]
-    periods = max(tables, key=len).index
+def ic_by_year(models: Sequence[ModelResults]) -> Chart:
+    chart = Chart("IC by year", f"On the test window. {_WHISKERS}")
+    tables = [model.breakdown.by_year.set_index("year") for model in models]
+    years = max(tables, key=len).index
     with drawing(chart) as figure:
         axes = figure.subplots()
-        _bars(axes, models, [table.reindex(periods) for table in tables], "ic", "ic_margin")
-        axes.set_xticks(range(len(periods)), [f"{year}\n{window}" for year, window in periods])
-        tested = np.flatnonzero(periods.get_level_values("window") == "test")
-        if len(tested):
-            axes.axvspan(tested[0] - 0.5, tested[-1] + 0.5, color="#f3efe2", zorder=0)
+        _bars(axes, models, [table.reindex(years) for table in tables], "ic", "ic_margin")
+        axes.set_xticks(range(len(years)), list(map(str, years)))
         legend_above(figure, axes)
     return chart
 
 
-def ic_decay(models: Sequence[Evidence]) -> Chart:
+def ic_decay(models: Sequence[ModelResults]) -> Chart:
     chart = Chart("IC by horizon", f"On the test window. {_WHISKERS}")
     with drawing(chart) as figure:
         axes = figure.subplots()
@@ -57,12 +54,13 @@ def ic_decay(models: Sequence[Evidence]) -> Chart:
     return chart
 
 
-def quantile_returns(models: Sequence[Evidence], horizon: int) -> Chart:
+def quantile_returns(models: Sequence[ModelResults], horizon: int) -> Chart:
     caption = f"Mean {horizon}-day return above the day's mean, before costs, on the test window. {_WHISKERS}"
     for model in models:
-        empty, unscored = int((model.breakdown.quantiles["rows"] == 0).sum()), model.breakdown.unscored
-        caption += f" {model.name} has too few distinct scores to fill {empty} quantiles." * bool(empty)
-        caption += f" {model.name} has no score for {unscored:,} labelled rows." * bool(unscored)
+        if empty := int((model.breakdown.quantiles["rows"] == 0).sum()):
+            caption += f" {model.name} has too few distinct scores to fill {empty} quantiles."
+        if model.breakdown.unscored:
+            caption += f" {model.name} has no score for {model.breakdown.unscored:,} labelled rows."
     chart = Chart("Returns by quantile of score", caption)
     with drawing(chart) as figure:
         axes = figure.subplots()
@@ -74,11 +72,12 @@ def quantile_returns(models: Sequence[Evidence], horizon: int) -> Chart:
     return chart
 
 
-def radar(models: Sequence[Evidence]) -> Chart | None:
+def radar(models: Sequence[ModelResults]) -> Chart | None:
     if not any("dh" in model.figures["test"] for model in models):
         return None
     caption = "On the test window, each from 0 to 1: stability of ranks, robustness to noise, diversity of alphas."
-    chart, keys = Chart("RRE, PFS and DH", caption), ("rre", "pfs", "dh")
+    chart = Chart("RRE, PFS and DH", caption)
+    keys = ("rre", "pfs", "dh")
     angles = np.linspace(0, 2 * np.pi, len(keys) + 1)
     with drawing(chart) as figure:
         axes: Any = figure.subplots(subplot_kw={"polar": True, "theta_offset": np.pi / 2})
@@ -94,12 +93,14 @@ def radar(models: Sequence[Evidence]) -> Chart | None:
     return chart
 
 
-def correlation_map(model: Evidence) -> Chart | None:
+def correlation_map(model: ModelResults) -> Chart | None:
     if model.breakdown.correlation is None:
         return None
-    chart, size = Chart("Correlation between its alphas", "On the test window."), len(model.breakdown.correlation)
+    chart = Chart("Correlation between its alphas", "On the test window.")
+    size = len(model.breakdown.correlation)
     with drawing(chart) as figure:
-        axes, edges = figure.subplots(), (0.5, size + 0.5, size + 0.5, 0.5)
+        axes = figure.subplots()
+        edges = (0.5, size + 0.5, size + 0.5, 0.5)
         image = axes.imshow(
             model.breakdown.correlation, cmap="RdBu_r", vmin=-1, vmax=1, extent=edges, interpolation="nearest"
         )
@@ -110,7 +111,7 @@ def correlation_map(model: Evidence) -> Chart | None:
     return chart
 
 
-def training_curves(model: Evidence) -> list[Chart]:
+def training_curves(model: ModelResults) -> list[Chart]:
     groups = {
         "IC during training": ["train_ic", "valid_ic", "valid_rank_ic"],
         "The multiplier: each objective's weight in the reward": ["lambda_ic", "lambda_rre", "lambda_pfs", "lambda_dh"],
@@ -119,7 +120,7 @@ def training_curves(model: Evidence) -> list[Chart]:
     }
     charts = []
     for title, columns in groups.items():
-        if present := [column for column in columns if column in model.curve]:
+        if present := [column for column in columns if column in model.curve and len(model.curve)]:
             charts.append(Chart(title))
             with drawing(charts[-1]) as figure:
                 axes = figure.subplots()
@@ -136,12 +137,14 @@ def tuning_curve(tuning: Tuning, key: str) -> Chart:
     caption = (
         "Whiskers are a standard error of the gap to the untuned run (dashed). Crosses mark trials that didn't finish."
     )
-    chart, trials = Chart(f"{tuning.method}: {key}", caption), tuning.trials
+    chart = Chart(f"{tuning.method}: {key}", caption)
+    trials = tuning.trials
     if not pd.api.types.is_numeric_dtype(trials[key]):
         trials = trials.assign(**{key: trials[key].map(str)})
     finished, stopped = (trials[(trials["state"] == "finished") == wanted].sort_values(key) for wanted in (True, False))
     with drawing(chart) as figure:
-        axes, winner = figure.subplots(), trials.iloc[tuning.winner]
+        axes = figure.subplots()
+        winner = trials.iloc[tuning.winner]
         axes.errorbar(finished[key], finished[tuning.objective], finished["standard_error"], marker="o", elinewidth=0.8)
         axes.plot([winner[key]], [winner[tuning.objective]], "*", markersize=14, zorder=3, label="kept")
         axes.plot(stopped[key], [0.04] * len(stopped), "x", color=GREY, transform=axes.get_xaxis_transform())
@@ -151,7 +154,7 @@ def tuning_curve(tuning: Tuning, key: str) -> Chart:
     return chart
 
 
-def _bars(axes: Any, models: Sequence[Evidence], tables: Sequence[pd.DataFrame], value: str, margin: str) -> None:
+def _bars(axes: Any, models: Sequence[ModelResults], tables: Sequence[pd.DataFrame], value: str, margin: str) -> None:
     width = min(0.5, 0.8 / len(models))
     for number, (model, table) in enumerate(zip(models, tables, strict=True)):
         positions = np.arange(len(table)) + width * (number - (len(models) - 1) / 2)

@@ -31,12 +31,13 @@ _STYLE: Any = {
     "date.converter": "concise",
     **dict.fromkeys(("xtick.color", "ytick.color", "axes.labelcolor", "text.color"), "#444b54"),
 }
-WIDE, HALF = (10.4, 3.2), (5.1, 3.1)
+WIDE = (10.4, 3.2)
+HALF = (5.1, 3.1)
 
 
 @dataclass
 class Chart:
-    """`source` is an SVG image as a data URI, in which no text can act on the page."""
+    """A chart for the page. `source` is an SVG image as a data URI, in which no text can act on the page."""
 
     title: str
     caption: str = ""
@@ -46,9 +47,11 @@ class Chart:
 
 @contextmanager
 def drawing(chart: Chart, height: float | None = None) -> Iterator[Figure]:
+    """Yield a figure to draw on, which then becomes the chart's `source`."""
     width, usual_height = WIDE if chart.wide else HALF
     with mpl.rc_context(_STYLE):
-        figure, image = Figure((width, height or usual_height), layout="constrained"), io.BytesIO()
+        figure = Figure((width, height or usual_height), layout="constrained")
+        image = io.BytesIO()
         yield figure
         figure.savefig(image, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     chart.source = f"data:image/svg+xml;base64,{b64encode(image.getvalue()).decode()}"

@@ -6,14 +6,14 @@ from typing import Any
 import jinja2
 
 from alphaloom.market import Dataset
-from alphaloom.project import layout
 from alphaloom.report import charts, tables
-from alphaloom.report.evidence import Evidence, Tuning
+from alphaloom.report.results import ModelResults, Tuning
 
 
 def render_page(
-    models: Sequence[Evidence], tunings: Sequence[Tuning], dataset: Dataset, validation: dict[str, Any]
+    models: Sequence[ModelResults], tunings: Sequence[Tuning], dataset: Dataset, validation: dict[str, Any]
 ) -> str:
+    """The report as one HTML page."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("alphaloom.report", "."),
         autoescape=True,
@@ -21,10 +21,11 @@ def render_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    unchanged = {tuning.method + layout.TUNED for tuning in tunings if not tuning.winner}
+    unchanged = {tuning.tuned_name for tuning in tunings if not tuning.winner}
     distinct = [model for model in models if model.name not in unchanged]  # a copy would only hide its original's line
     return environment.get_template("page.html.jinja").render(
         dataset=dataset,
+        in_sample=[model.name for model in models if model.traded_in_sample],
         validation=validation,
         headlines=[_headline(model) for model in distinct],
         methods=tables.methods_table(models),
@@ -47,8 +48,9 @@ def render_page(
     )
 
 
-def _headline(model: Evidence) -> dict[str, str]:
-    ic, margin = model.figures["test"]["ic"], model.figures["test"]["ic_margin"]
+def _headline(model: ModelResults) -> dict[str, str]:
+    ic = model.figures["test"]["ic"]
+    margin = model.figures["test"]["ic_margin"]
     if ic is None or margin is None:
         verdict = "too few days for an interval"
     else:

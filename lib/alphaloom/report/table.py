@@ -30,7 +30,7 @@ _LATEX = {
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class ReportTable:
     """A titled table of results.
 
     A column `x_margin` or `x_std` is shown within `x`'s cells. The CSV keeps plain numbers.

@@ -5,15 +5,21 @@ from typing import Any
 
 import pandas as pd
 
-from alphaloom.report.evidence import Evidence, Tuning
-from alphaloom.report.table import Table
+from alphaloom.report.results import ModelResults, Tuning
+from alphaloom.report.table import ReportTable
 
 INTERVALS = "± is a 95% interval that allows for overlapping labels."
 DEFLATED = "A deflated ratio is the confidence that the ratio beats the luckiest of as many trials with no skill."
 _PERFORMANCE = ("annual_return", "volatility", "sharpe", "sortino", "calmar", "max_drawdown", "information_ratio")
 
 
-def methods_table(models: Sequence[Evidence]) -> Table:
+def all_tables(models: Sequence[ModelResults], tunings: Sequence[Tuning]) -> list[ReportTable]:
+    """Every table that is written beside the page."""
+    of_all = [methods_table(models), trust_table(models), backtest_table(models), years_table(models)]
+    return [*of_all, *filter(None, map(pool_table, models)), *map(trials_table, tunings)]
+
+
+def methods_table(models: Sequence[ModelResults]) -> ReportTable:
     wanted = [("train", "ic"), ("valid", "ic"), ("test", "ic"), ("test", "rank_ic")]
     rows = [
         {"method": model.name}
@@ -27,11 +33,14 @@ def methods_table(models: Sequence[Evidence]) -> Table:
         for model in models
     ]
     caption = f"{INTERVALS} Train fitted the models and validation chose them, so only test is out of sample."
-    caption += f" RRE, PFS and DH are on test.{_refits(models, 'train and valid are from before that')}"
+    caption += " RRE, PFS and DH are on test."
+    for model in models:
+        if model.figures["refitted"]:
+            caption += f" {model.name} was refitted through validation: train and valid are from before that."
     return _table("methods", "Predictive power", rows, caption, models)
 
 
-def trust_table(models: Sequence[Evidence]) -> Table:
+def trust_table(models: Sequence[ModelResults]) -> ReportTable:
     rows = []
     for model in models:
         train, test = (model.figures[window] for window in ("train", "test"))
@@ -48,7 +57,7 @@ def trust_table(models: Sequence[Evidence]) -> Table:
     return _table("trust", "How far to trust it", rows, caption, models)
 
 
-def backtest_table(models: Sequence[Evidence]) -> Table:
+def backtest_table(models: Sequence[ModelResults]) -> ReportTable:
     rows = []
     for model in models:
         result = model.backtest
@@ -61,17 +70,17 @@ def backtest_table(models: Sequence[Evidence]) -> Table:
         f"Strategy {about['strategy']}, {about['first']} to {about['last']}, trading rules: {about['market']}. "
         f"Net is after costs. The benchmark is the {about['benchmark']['kind']}. Turnover is one way."
     )
+    if any(model.traded_in_sample for model in models):
+        caption += " The period has days that the models learnt from."
     return _table("backtest", "Backtest", rows, caption, models, {"blocked_orders": ",.0f"})
 
 
-def years_table(models: Sequence[Evidence]) -> Table:
+def years_table(models: Sequence[ModelResults]) -> ReportTable:
     rows = [{"method": model.name, **row} for model in models for row in model.breakdown.by_year.to_dict("records")]
-    return _table(
-        "ic_by_year", "IC by year", rows, INTERVALS + _refits(models, "its valid years are in sample"), models
-    )
+    return _table("ic_by_year", "IC by year", rows, f"On the test window. {INTERVALS}", models)
 
 
-def pool_table(model: Evidence) -> Table | None:
+def pool_table(model: ModelResults) -> ReportTable | None:
     if model.breakdown.formulas is None:
         return None
     if "share" in model.breakdown.formulas:
@@ -79,27 +88,28 @@ def pool_table(model: Evidence) -> Table | None:
             "Slopes are those of the linear model closest to it on the days that it learnt from, and shares split that "
             f"model's variance. Each IC is the formula's own. {INTERVALS}"
         )
-        title, formats = f"The formulas that drive {model.name}", {"share": ".1%", "slope": "+.3f"}
+        title = f"The formulas that drive {model.name}"
+        formats = {"share": ".1%", "slope": "+.3f"}
         return _table(f"drivers_{model.name}", title, model.breakdown.formulas, caption, [model], formats)
     caption = f"A weight applies to the formula's daily z-score, and each IC is the formula's own. {INTERVALS}"
     title = f"The pool of {model.name}"
     return _table(f"pool_{model.name}", title, model.breakdown.formulas, caption, [model], {"weight": "+.4f"})
 
 
-def trials_table(tuning: Tuning) -> Table:
+def trials_table(tuning: Tuning) -> ReportTable:
     formats = dict.fromkeys(tuning.keys, "g") | {"gain": "+.3f"}
-    return Table(f"trials_{tuning.method}", f"Trials of {tuning.method}", tuning.trials, tuning.verdict, formats)
-
-
-def _refits(models: Sequence[Evidence], consequence: str) -> str:
-    refitted = [model.name for model in models if model.figures["refitted"]]
-    return "".join(f" {name} was refitted through validation: {consequence}." for name in refitted)
+    return ReportTable(f"trials_{tuning.method}", f"Trials of {tuning.method}", tuning.trials, tuning.verdict, formats)
 
 
 def _table(
-    name: str, title: str, rows: Any, caption: str, models: Sequence[Evidence], formats: dict[str, str] | None = None
-) -> Table:
+    name: str,
+    title: str,
+    rows: Any,
+    caption: str,
+    models: Sequence[ModelResults],
+    formats: dict[str, str] | None = None,
+) -> ReportTable:
     label = " (synthetic data)" if models[0].figures["data"] == "synthetic" else ""
     frame = pd.DataFrame(rows)
     empty = frame.columns[frame.isna().all()]
-    return Table(name, title + label, frame.astype(dict.fromkeys(empty, float)), caption, formats or {})
+    return ReportTable(name, title + label, frame.astype(dict.fromkeys(empty, float)), caption, formats or {})

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from alphaloom.evaluation.significance import estimate, holm, t_over_seeds
-from alphaloom.report.table import Table
+from alphaloom.report.table import ReportTable
 from alphaloom.report.tables import DEFLATED
 from alphaloom.studies.plan import AXES
 from alphaloom.studies.study import Study, trading_figures
@@ -14,7 +14,7 @@ _GROUPS = ["universe", "method"]
 _SPREAD = "Mean (standard deviation)"
 
 
-def all_tables(study: Study) -> list[Table]:
+def all_tables(study: Study) -> list[ReportTable]:
     """Every table that the finished runs allow."""
     if not study.finished:
         return []
@@ -23,27 +23,29 @@ def all_tables(study: Study) -> list[Table]:
     return [table for table in [*tables, stitched[0] if stitched else None] if table]
 
 
-def summary_table(study: Study) -> Table:
+def summary_table(study: Study) -> ReportTable:
     """Each method's ICs."""
     columns = ["valid_ic", "test_ic", "test_rank_ic", "test_icir", "test_neutral_ic"]
     frame = _mean_and_spread(_finished(study), columns)
-    return Table("summary", _title("IC", study), frame, f"{_SPREAD} over folds and seeds.")
+    return ReportTable("summary", _title("IC", study), frame, f"{_SPREAD} over folds and seeds.")
 
 
-def objectives_table(study: Study) -> Table:
+def objectives_table(study: Study) -> ReportTable:
     """AlphaPareto's other three objectives, for each method."""
     frame = _mean_and_spread(
         _finished(study).rename(columns=lambda name: name.removeprefix("test_")), ["rre", "pfs", "dh"]
     )
-    return Table("objectives", _title("Stability, robustness and diversity", study), frame, f"On test. {_SPREAD}.")
+    return ReportTable(
+        "objectives", _title("Stability, robustness and diversity", study), frame, f"On test. {_SPREAD}."
+    )
 
 
-def costs_table(study: Study) -> Table:
+def costs_table(study: Study) -> ReportTable:
     """The size and time of each method's fits."""
     runs = _finished(study).merge(timings_table(study), on=list(AXES))
     sizes = [column for column in ("formulas", "steps", "parameters", "seconds") if column in runs]
     frame = runs.groupby(_GROUPS, sort=False)[sizes].mean().reset_index()
-    return Table(
+    return ReportTable(
         "costs",
         _title("Cost of a fit", study),
         frame,
@@ -52,7 +54,7 @@ def costs_table(study: Study) -> Table:
     )
 
 
-def paired_table(study: Study) -> Table | None:
+def paired_table(study: Study) -> ReportTable | None:
     """Each method less the baseline, on the days and seeds that both finished."""
     daily = pd.concat(
         {(part.run.method, part.run.universe, part.run.fold, part.run.seed): part.daily_ic for part in study.finished},
@@ -84,7 +86,7 @@ def paired_table(study: Study) -> Table | None:
         "days. Holm's p allows for the number of rows. The t over seeds is the papers' test, which doesn't."
     )
     title = _title(f"Test IC less that of {baseline}", study)
-    return Table(
+    return ReportTable(
         "paired",
         title,
         frame.assign(holm_p=holm(frame["p"].to_numpy())),
@@ -93,7 +95,7 @@ def paired_table(study: Study) -> Table | None:
     )
 
 
-def stitched_tables(study: Study) -> tuple[Table, pd.DataFrame] | None:
+def stitched_tables(study: Study) -> tuple[ReportTable, pd.DataFrame] | None:
     """The figures, and each account's growth by date."""
     rows, curves = [], {}
     for run, result in study.stitched():
@@ -104,7 +106,7 @@ def stitched_tables(study: Study) -> tuple[Table, pd.DataFrame] | None:
     frame = pd.DataFrame(rows)
     caption = f"One account through all the test windows, net of costs unless marked gross. {_SPREAD} over seeds. "
     caption += DEFLATED
-    table = Table(
+    table = ReportTable(
         "backtest", _title("Stitched backtest", study), _mean_and_spread(frame, frame.columns.drop(_GROUPS)), caption
     )
     return table, pd.DataFrame(curves).reset_index()

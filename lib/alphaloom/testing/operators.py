@@ -11,7 +11,7 @@ from alphaloom.formulas.engine import SLAB_DAYS
 from alphaloom.formulas.operators import operator_named
 from alphaloom.formulas.probes import QUANTILE, find_fault
 from alphaloom.market import Panel
-from alphaloom.runtime.compiled import Flags, Floats
+from alphaloom.types import Flags, Floats
 
 Twin = Callable[..., Any]
 _WINDOW = 7

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from alphaloom.runtime.compiled import Floats, kernel
+from alphaloom.compute.compiled import kernel
+from alphaloom.types import Floats
 
 
 @kernel

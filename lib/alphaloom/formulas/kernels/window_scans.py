@@ -5,7 +5,8 @@ Taking several days in one pass over the stocks keeps the running values in regi
 
 import numpy as np
 
-from alphaloom.runtime.compiled import Floats, kernel
+from alphaloom.compute.compiled import kernel
+from alphaloom.types import Floats
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Any, Self
 
 import numpy as np
@@ -23,7 +24,7 @@ DRIVERS = 20
 
 @dataclass(frozen=True, eq=False)
 class Breakdown:
-    """What is worked out from a signal. All but `by_year` and a pool's `formulas` are on the test window."""
+    """What is worked out from a signal. All but a pool's `formulas` is on test days that the model never saw."""
 
     by_year: pd.DataFrame
     by_horizon: pd.DataFrame
@@ -34,37 +35,47 @@ class Breakdown:
 
     @classmethod
     def of(cls, signal: Signal, model: Model, dataset: Dataset, quantiles: int) -> Self:
-        panel, test = dataset.panel, dataset.labelled_days("test")
-        scores, labels = signal.grid(panel, slice(None)), dataset.labels[test]
+        panel = dataset.panel
+        test = dataset.labelled_days("test")
+        labels = dataset.labels[test]
+        signal = signal.held_out()
+        scores = signal.grid(panel, slice(None))
         pool, weights = _main_formulas(model)
         alphas = pool.alphas(panel, test) if pool else signal.alpha_grids(panel, test)
         return cls(
-            ic_by_year(scores, dataset),
-            ic_by_horizon(scores, dataset, "test"),
-            quantile_returns(scores[test], labels, quantiles, dataset.label.horizon),
-            int((~np.isnan(labels) & np.isnan(scores[test])).sum()),
-            _correlation(alphas, dataset) if len(alphas) > 1 else None,
-            _formulas(pool, weights, dataset) if pool else None,
+            by_year=ic_by_year(scores, dataset).query("window == 'test'"),
+            by_horizon=ic_by_horizon(scores, dataset, "test"),
+            quantiles=quantile_returns(scores[test], labels, quantiles, dataset.label.horizon),
+            unscored=int((~np.isnan(labels) & np.isnan(scores[test])).sum()),
+            correlation=_correlation(alphas, dataset) if len(alphas) > 1 else None,
+            formulas=_formulas(pool, weights, dataset) if pool else None,
         )
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
-    """`figures` has train, valid and test. `backtest` and `daily` are a backtest's metrics and days."""
+class ModelResults:
+    """One model's results. `figures` has train, valid and test; `backtest` and `daily` are its backtest's."""
 
     name: str
+    learnt_until: date | None
     figures: dict[str, Any]
     curve: pd.DataFrame
     backtest: dict[str, Any]
     daily: pd.DataFrame
     breakdown: Breakdown
 
+    @property
+    def traded_in_sample(self) -> bool:
+        """Whether `backtest.period` asked for days that it learnt from."""
+        return self.learnt_until is not None and self.backtest["first"] < str(self.learnt_until)
+
 
 @dataclass(frozen=True, eq=False)
 class Tuning:
-    """`trials` has a column for each tuned param, under its dotted key. Trial 0 is the untuned run."""
+    """One method's tuning. `trials` has a column for each tuned param, by dotted key. Trial 0 is the untuned run."""
 
     method: str
+    tuned_name: str
     objective: str
     winner: int
     trials: pd.DataFrame
@@ -77,7 +88,7 @@ class Tuning:
     def verdict(self) -> str:
         if self.winner:
             return f"Trial {self.winner} beat the untuned run, trial 0, by more than a standard error."
-        return "No trial beat the untuned run, trial 0, by a standard error, so the tuned model is the same one."
+        return "No trial beat the untuned run, trial 0, by a standard error, so the untuned params stay."
 
 
 def _correlation(alphas: Sequence[Floats], dataset: Dataset) -> Floats:
@@ -90,8 +101,8 @@ def _main_formulas(model: Model) -> tuple[PoolModel | None, dict[str, Any]]:
     """All of a pool, or those that drive a larger model, with the columns that say how much each counts."""
     if isinstance(model, CombinedModel):
         drivers = model.drivers(DRIVERS)
-        formulas, slopes = (tuple(values[n] for n in drivers) for values in (model.formulas, model.slopes))
-        pool = PoolModel(formulas, slopes, model.anchors)  # type: ignore[arg-type]
+        slopes = tuple(model.slopes[n] for n in drivers)
+        pool = PoolModel(tuple(model.formulas[n] for n in drivers), slopes, model.anchors)
         shares = [model.shares[n] for n in drivers]
         return pool, {
             "name": [library_names().get(formula, "mined") for formula in pool.formulas],
