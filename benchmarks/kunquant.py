@@ -12,8 +12,8 @@ from KunQuant.predefined.Alpha158 import AllData
 from KunQuant.runner import KunRunner
 from KunQuant.Stage import Function
 
-from alphaloom.runtime.compiled import Floats
-from alphaloom.runtime.threads import thread_count
+from alphaloom.compute.threads import thread_count
+from alphaloom.types import Floats
 
 CACHE = Path(".cache/kunquant")
 BLOCK = 8  # its fastest layout has blocks of this many stocks

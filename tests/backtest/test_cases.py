@@ -6,8 +6,8 @@ import pytest
 
 from alphaloom import api
 from alphaloom.backtest.figures import performance, returns_of
+from alphaloom.errors import InputError
 from alphaloom.market.a_shares import limit_ticks
-from alphaloom.runtime.errors import InputError
 from tests.builders import bars_of
 
 MAIN, CHINEXT, STAR, BEIJING = "SH600000", "SZ300001", "SH688001", "BJ920001"

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from alphaloom import api
+from alphaloom.errors import InputError
 from alphaloom.market import forward_returns
 from alphaloom.market.limits import DOWN, UP, at_limit
 from alphaloom.params import LabelParams
-from alphaloom.runtime.errors import InputError
 from tests.backtest.test_cases import FUND, MAIN, held, run
 from tests.builders import bars_of
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from alphaloom.backtest.exchange import Exchange
-from alphaloom.runtime.compiled import Flags, Floats, Integers
+from alphaloom.types import Flags, Floats, Integers
 
 REASONS = ("suspended", "limit_up", "limit_down", "volume_cap", "below_one_lot")
 _NO_STOCKS = np.empty(0, np.int64)

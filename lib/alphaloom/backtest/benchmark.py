@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from alphaloom.backtest.exchange import Exchange
-from alphaloom.runtime.compiled import Floats
-from alphaloom.runtime.errors import InputError
+from alphaloom.errors import InputError
+from alphaloom.types import Floats
 
 # An index may lack a few days, such as another exchange's holidays.
 _FEW_DAYS, _FEW_SHARE = 3, 0.15

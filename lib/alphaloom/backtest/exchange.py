@@ -7,7 +7,7 @@ from alphaloom.market.delisting import delisted, recovery
 from alphaloom.market.limits import DOWN, UP, at_limit
 from alphaloom.market.symbols import is_bare_code, kind_of, market_of, under_chinese_rules
 from alphaloom.params import BacktestParams
-from alphaloom.runtime.compiled import Floats
+from alphaloom.types import Floats
 
 _LOT = {"us": 1, "jp": 100, "none": 0}  # 0: any fraction of a share
 _CHINESE_MIN_FEE = 5.0

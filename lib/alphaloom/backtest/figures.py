@@ -5,7 +5,7 @@ from statistics import NormalDist
 import empyrical
 import numpy as np
 
-from alphaloom.runtime.compiled import Floats
+from alphaloom.types import Floats
 
 
 def returns_of(values: Floats) -> Floats:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from alphaloom.backtest.account import REASONS, Account, Wish
 from alphaloom.backtest.exchange import Exchange
-from alphaloom.runtime.compiled import Floats, Integers
+from alphaloom.types import Floats, Integers
 
 
 class Ledger:

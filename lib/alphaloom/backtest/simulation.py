@@ -15,13 +15,13 @@ from alphaloom.backtest.figures import deflated_sharpe, excess_returns, performa
 from alphaloom.backtest.ledger import Ledger, blocked_table, holdings_table, trades_table
 from alphaloom.backtest.schedule import rebalance_days, score_days
 from alphaloom.backtest.strategies import STRATEGIES
+from alphaloom.errors import InputError
 from alphaloom.evaluation import Signal
 from alphaloom.market import Panel
 from alphaloom.params import BacktestParams
-from alphaloom.runtime.compiled import Floats, Integers
-from alphaloom.runtime.errors import InputError
-from alphaloom.runtime.files import write_csv, write_metrics
-from alphaloom.runtime.result_kinds import BACKTEST
+from alphaloom.storage.files import write_csv, write_metrics
+from alphaloom.storage.result_kinds import BACKTEST
+from alphaloom.types import Floats, Integers
 
 TABLES = ("daily", "holdings", "trades", "blocked")
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from alphaloom.backtest.account import Wish
 from alphaloom.params import BacktestParams
-from alphaloom.runtime.compiled import Flags, Floats, Integers
+from alphaloom.types import Flags, Floats, Integers
 
 # From the scores, the stocks held, which stocks traded on the scores' day, and the params.
 Strategy = Callable[[Floats, Integers, Flags, BacktestParams], Wish]

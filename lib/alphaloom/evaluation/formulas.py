@@ -1,11 +1,14 @@
 """Single formulas on a whole panel: their figures and their values."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
+from alphaloom.compute.threads import parallel_map
+from alphaloom.console import progress
 from alphaloom.evaluation.ic import daily_ic, daily_rank_ic, mean_of_known, summarise
 from alphaloom.evaluation.signal import long_table, row_edges
 from alphaloom.formulas import Engine, Formula
@@ -15,9 +18,9 @@ from alphaloom.formulas.program import Program
 from alphaloom.market import Panel, forward_returns
 from alphaloom.market.cross_section import rank
 from alphaloom.params import LabelParams
-from alphaloom.runtime.compiled import Flags
-from alphaloom.runtime.console import progress, say
-from alphaloom.runtime.threads import parallel_map
+from alphaloom.types import Flags
+
+logger = logging.getLogger(__name__)
 
 _NOISE_SAMPLE_DAYS = 20
 _LEAST_AGREEMENT = 0.5
@@ -48,7 +51,7 @@ def judge_formulas(formulas: Sequence[Formula], panel: Panel, label: LabelParams
     with progress("years", len(engine.slabs)) as show:
         parallel_map(judge, engine.slabs)
     for number in np.flatnonzero(_is_rounding_noise(program, len(formulas), panel, engine.lookback)).tolist():
-        say(f"{formulas[number]} varies mostly through rounding errors, so it counts as a constant.")
+        logger.warning(f"{formulas[number]} varies mostly through rounding errors, so it counts as a constant.")
         ics = daily[number, :2]
         ics[~np.isnan(ics)] = 0
     members = panel.universe.sum(axis=1)

@@ -12,14 +12,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from alphaloom.compute.compiled import kernel
+from alphaloom.compute.threads import parallel_map
 from alphaloom.formulas.block import Block
 from alphaloom.formulas.gaps import MAX_SKIPPED, count_gap_days
 from alphaloom.formulas.needs import require_fields
 from alphaloom.formulas.program import Program
 from alphaloom.formulas.tree import Formula
 from alphaloom.market.panel import Panel
-from alphaloom.runtime.compiled import Flags, Floats, Integers, kernel
-from alphaloom.runtime.threads import parallel_map
+from alphaloom.types import Flags, Floats, Integers
 
 SLAB_DAYS = 256
 # As a `price_scale`, this changes every rounding error, and nothing else in a scale-free formula.
