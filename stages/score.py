@@ -38,5 +38,6 @@ def run(
     if loaded.origin == "synthetic":
         logger.warning("This model was fitted on the synthetic demo market.")
     with messages_apart_from(out):
-        print(f"Wrote {len(ranking):,} stocks for {ranking['date'][0]:%Y-%m-%d} to {out}. The best:")
+        age = f"learnt until {loaded.learnt_until}" if loaded.learnt_until else "doesn't record how old it is"
+        print(f"Wrote {len(ranking):,} stocks for {ranking['date'][0]:%Y-%m-%d} to {out}. The model {age}. The best:")
         print_table(["symbol", "score"], ranking[["symbol", "score"]].head().to_numpy().tolist())
