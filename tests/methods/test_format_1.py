@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from alphaloom import api
+from alphaloom.errors import AlphaloomWarning
 from alphaloom.evaluation import Signal
 from alphaloom.params import load_params
 
@@ -49,3 +50,20 @@ def test_a_signal_opens_and_is_backtested_on_its_test_window():
 
 def test_its_params_file_loads():
     assert load_params(FOLDER / "params.yaml").loom.zoo == 400
+
+
+def test_its_training_days_are_marked_where_its_anchors_tell_them():
+    assert str(api.load_model(MODELS["loom"]).learnt_until) == "2019-04-19"
+    with pytest.warns(AlphaloomWarning, match="aren't marked"):
+        assert "in_sample" not in api.signal(MODELS["pool"], bars())
+
+
+@pytest.mark.parametrize("name", ["pool_with_anchors", "loom", "alphaforge", "fingat", "one_alpha"])
+def test_a_model_that_is_saved_again_scores_as_it_did(name, tmp_path):
+    api.load_model(MODELS[name]).save(tmp_path / "again")
+    assert_scores_as_it_did(name, api.load_model(tmp_path / "again").score(bars(), slice(-3, None)).frame)
+
+
+def test_a_model_cannot_be_refitted():
+    with pytest.raises(api.InputError, match="doesn't record how it was fitted"):
+        api.refit(MODELS["loom"], bars())

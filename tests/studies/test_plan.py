@@ -75,3 +75,10 @@ def test_a_bad_study_is_refused_before_any_work(tmp_path, text, problem):
     (tmp_path / "s.yaml").write_text(text)
     with pytest.raises(InputError, match=f"s.yaml: .*{problem}"):
         read_plan(tmp_path / "s.yaml", Params(), {})
+
+
+def test_a_studys_preset_beats_what_the_project_has_written():
+    project = build_params({"discover.grammar": "scale_free", "discover.shaping": "gain", "label.lag": 2})
+    runs = {run.method: run for run in read_plan(STUDIES / "pareto_main.yaml", project, {}).runs}
+    assert (runs["alphapareto"].fits.grammar, runs["alphapareto"].params.label.lag) == ("paper", 0)
+    assert runs["loom"].fits.discover.grammar == "scale_free"

@@ -6,10 +6,12 @@ import pandas as pd
 import pytest
 
 from alphaloom.errors import InputError
+from alphaloom.methods import as_method
 from alphaloom.params.space import Range
 from alphaloom.tuning.sampling import Pruner, Sampler, path_of
-from alphaloom.tuning.tuner import inner_folds, pick_winner
-from tests.builders import scrambled_after, small_bars, small_dataset
+from alphaloom.tuning.tuner import Tuner, inner_folds, pick_winner, space_of
+from alphaloom.workers.runner import Runner
+from tests.builders import quick_params, scrambled_after, small_bars, small_dataset
 
 STARVED = ["--set", "discover.pool_size=1", "--set", "tune.space.discover.pool_size=[5,8]"]
 
@@ -104,3 +106,20 @@ def test_inner_folds_are_carved_from_train():
     ]
     with pytest.raises(InputError, match="room for only 4"):
         inner_folds(dataset, 5)
+
+
+def test_loom_can_be_tuned(tmp_path):
+    settings = {"loom__libraries": [], "loom__steps": 10, "loom__zoo": 1, "discover__steps": 1500, "workers": 1}
+    params = quick_params(tune__space__loom__zoo=[40], **settings)
+    with Runner(params, tmp_path) as runner:
+        tuned = Tuner("loom", None, small_dataset(), params, runner).tune()
+    assert tuned.trials["loom.zoo"].tolist() == [1, 40]
+    assert tuned.fit.model.provenance.settings["zoo"] == tuned.settings["loom.zoo"] == 40
+
+
+def test_a_method_is_tuned_on_its_own_section_and_what_it_reads_of_the_shared_one():
+    params = quick_params(tune__space={"maple": {"alphas": [2], "steps": [5]}, "fingat": {"week": [3]}})
+    spaces = {name: list(space_of(as_method(name, params), params)) for name in ("maple", "fingat", "loom")}
+    assert spaces == {"maple": ["maple.alphas", "maple.steps"], "fingat": ["maple.steps", "fingat.week"], "loom": []}
+    with pytest.raises(InputError, match="fingat has no setting head"):
+        Tuner("fingat", None, small_dataset(), quick_params(tune__space__fingat__head=["mlp"]), Runner(params))

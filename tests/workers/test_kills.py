@@ -85,11 +85,10 @@ def test_a_killed_stage_resumes_to_the_unbroken_result(cli, project, stage):
     shutil.copytree("metrics.before", "metrics")
 
     rng = random.Random(stage)
-    cut_short = [
-        interrupt(command, how, rng.uniform(0, 0.7)) for how in (signal.SIGINT, signal.SIGKILL, signal.SIGKILL)
-    ]
-    assert cut_short[:2] == [True, True]
+    for how, longest_wait in ((signal.SIGINT, 0.3), (signal.SIGKILL, 0.3), (signal.SIGKILL, 0)):
+        assert interrupt(command, how, rng.uniform(0, longest_wait))
     last = subprocess.run(command, check=True, capture_output=True, text=True)
-    assert "Resuming" in last.stderr or stage in ("tune", "study mine") or not cut_short[-1]  # workers are silent
+    if stage in ("discover", "maple"):  # workers are silent, so test_jobs.py shows that they resume
+        assert "Resuming" in last.stderr
     assert results() == unbroken
     assert not checkpoints()

@@ -95,6 +95,6 @@ class FinGat(NetworkMethod):
         return FinGatNetwork(self.width, self.week)
 
     def load(self, saved: SavedModel, device: str) -> NetworkModel:
-        # Format 1 records maple.width, which this network didn't have.
-        method = self.with_settings({"width": 16}) if saved.version == 1 else self
+        # The first release recorded maple.width, which this network didn't have.
+        method = self.with_settings({"width": 16}) if saved.provenance.release is None else self
         return NetworkMethod.load(method, saved, device)
