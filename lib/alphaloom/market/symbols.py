@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -23,8 +24,11 @@ _CHINESE_KINDS: dict[str, dict[str, tuple[str, ...]]] = {
 # As in ^GSPC, .SPX, $SPX, I:SPX, SPX Index, GSPC.INDX, and the codes of Chinese publishers.
 _INDEX = re.compile(r"(\^|[.$][A-Z]|I:).*|.*( INDEX|\.INDX)|[A-Z\d]\d{5}\.(CSI|CNI|SI|WI|TI)|CSI\.?[A-Z\d]\d{5}")
 _OPEN_END_FUND = re.compile(r"\d{6}\.OF|OF\.?\d{6}")
+# Every backtest and label asks about the same symbols.
+_remembered = lru_cache(maxsize=100_000)
 
 
+@_remembered
 def a_share_code(symbol: str) -> tuple[str, str] | None:
     """The exchange and six digits that a symbol has if it is mainland Chinese.
 
@@ -41,6 +45,7 @@ def a_share_code(symbol: str) -> tuple[str, str] | None:
     return ("SH" if digits[0] in "569" else "SZ"), digits
 
 
+@_remembered
 def is_bare_code(symbol: str) -> bool:
     """Six digits alone, as in China, but also in Korea, in Bombay and in Compustat."""
     return re.fullmatch(r"\d{6}", symbol.strip()) is not None
@@ -60,6 +65,7 @@ def market_of(symbols: Sequence[str], setting: str = "auto") -> str:
     return "cn" if 2 * under_chinese_rules(symbols).sum() > len(symbols) else "none"
 
 
+@_remembered
 def kind_of(symbol: str, chinese: bool) -> str:
     """`index`, `fund` or `bond` if the symbol's form shows that it is one, and otherwise `stock`."""
     text = symbol.strip().upper()
@@ -73,6 +79,7 @@ def kind_of(symbol: str, chinese: bool) -> str:
     return "stock"
 
 
+@_remembered
 def board(symbol: str) -> str:
     """The board of a symbol that trades in China, which sets its limits and lots."""
     exchange, digits = a_share_code(_padded(symbol)) or ("", "")
@@ -85,6 +92,7 @@ def board(symbol: str) -> str:
     return "chinext" if digits.startswith("30") else "main"
 
 
+@_remembered
 def symbol_key(symbol: str) -> str:
     """What spellings share: `600000.SH`, `sh.600000` and `600000`; `BRK.B` and `brk-b`; `001` and `1`."""
     text = _padded(symbol.strip().upper())
