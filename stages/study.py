@@ -67,16 +67,9 @@ def _write_tables(study: "Study", folder: Path) -> None:
 
     write_csv(folder / "runs.csv", study.runs)
     write_csv(folder / "timings.csv", summary.timings_table(study))
-    tables = [
-        summary.summary_table(study),
-        summary.paired_table(study),
-        summary.objectives_table(study),
-        summary.costs_table(study),
-    ]
     if stitched := summary.stitched_tables(study):
-        tables.append(stitched[0])
         write_csv(folder / "equity.csv", stitched[1])
-    for table in filter(None, tables):
+    for table in summary.all_tables(study):
         table.save(folder)
         print(f"\n{table.title}")
         print_table(table.header[:8], [row[:8] for row in table.rows])

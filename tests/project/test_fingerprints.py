@@ -69,4 +69,7 @@ def test_a_first_release_pipeline_gets_its_one_hash_which_covers_inputs_that_it_
         cli("fingerprint")
         hashes.append(Path("data/code.sha256").read_text())
     assert hashes[0] == hashes[1] != hashes[2]
+    Path("params.yaml").write_text("{data: {path: bars.csv, delistings: gone.csv}, maple: {steps: 5}, loom: {zoo: 5}}")
+    cli("fingerprint")
+    assert Path("data/code.sha256").read_text() == hashes[2]
     assert not Path("data/fingerprints").exists()

@@ -32,7 +32,8 @@ def write_fingerprints(params: Params) -> None:
     files = {key: content_of(path) for key, path in params.files.items() if key not in watched_by_dvc}
     if layout.SHARED_FINGERPRINT.as_posix() in pipeline:
         code = source_hash(*(module for stage in STAGES for module in stage_modules(stage)))
-        write_text(layout.SHARED_FINGERPRINT, content_hash(code, files, _settings(params.models, params)) + "\n")
+        unwatched = _settings([name for name in params.models if name not in ("loom", "maple")], params)
+        write_text(layout.SHARED_FINGERPRINT, content_hash(code, files, params.models, unwatched) + "\n")
         return
     with replacing(layout.FINGERPRINTS) as draft:
         for stage in STAGES:
@@ -72,7 +73,7 @@ def _reads_file(stage: str, key: str, methods: list[str]) -> bool:
     return stage == section
 
 
-def _settings(methods: Any, params: Params) -> dict[str, Any]:
+def _settings(methods: list[str], params: Params) -> dict[str, Any]:
     """By method: its own section, and for one that `dvc.yaml` knows nothing of, its code and all of its settings."""
     sections = params.model_dump(mode="json", exclude_defaults=True)
     settings = {name: sections.get(name) for name in methods}
