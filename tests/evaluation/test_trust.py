@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -43,3 +45,27 @@ def test_the_luckiest_of_many_worthless_strategies_is_deflated_to_a_coin_toss():
     assert np.mean([deflated_sharpe(one, 1) for one in best]) > 0.97
     assert np.mean([deflated_sharpe(one, 50) for one in best]) == pytest.approx(0.5, abs=0.05)
     assert np.isnan(deflated_sharpe(np.zeros(100), 5))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_residuals_are_those_of_least_squares_on_styles_and_that_days_sectors(seed):
+    rng = np.random.default_rng(seed)
+    panel = small_dataset().panel
+    sectors = rng.integers(-1, 4, panel.member.shape, np.int32)
+    panel = replace(panel, groups={"sector": sectors}, group_names={"sector": tuple("abcd")})
+    universe = panel.universe[DAYS]
+    scores = np.where(rng.random(universe.shape) < 0.7, rng.normal(size=universe.shape) + sectors[DAYS], np.nan)
+    styles = [squash(evaluate(parse(text), panel, DAYS), universe) for text in STYLES.values()]
+    columns = np.stack([*styles, *(sectors[DAYS] == code for code in range(-1, 4))], axis=-1).astype(float)
+    for day, residuals in enumerate(without_styles(scores, panel, DAYS)):
+        scored = universe[day] & ~np.isnan(scores[day])
+        x, y = columns[day, scored], scores[day, scored] / scores[day, scored].std()
+        np.testing.assert_allclose(residuals[scored], y - x @ np.linalg.lstsq(x, y)[0], atol=1e-4)
+        assert np.isnan(residuals[~scored]).all()
+
+
+def test_a_pure_bet_on_sectors_leaves_nothing():
+    panel = small_dataset().panel
+    sectors = np.random.default_rng(0).integers(0, 4, panel.member.shape, np.int32)
+    panel = replace(panel, groups={"sector": sectors}, group_names={"sector": tuple("abcd")})
+    assert not np.nan_to_num(without_styles(np.sqrt(sectors[DAYS]), panel, DAYS)).any()
