@@ -620,6 +620,7 @@ stages:
       - lib/alphaloom/evaluation/ic.py
       - lib/alphaloom/evaluation/intervals.py
       - lib/alphaloom/evaluation/objectives.py
+      - lib/alphaloom/evaluation/quantiles.py
       - lib/alphaloom/evaluation/signal.py
       - lib/alphaloom/formulas
       - lib/alphaloom/imports.py

@@ -24,8 +24,8 @@ PIPELINE = (
     "backtest",
     "report",
 )
-TOOLS = ("init", "fit", "refit", "eval", "score", "study", "audit", "download", "convert")
-WITH_FORMULAS = ("eval",)
+TOOLS = ("init", "fit", "refit", "eval", "analyze", "score", "study", "audit", "download", "convert")
+WITH_FORMULAS = ("eval", "analyze")
 
 app = typer.Typer(
     help="Mine formulaic alphas, train multi-alpha rankers and backtest them, without look-ahead.",

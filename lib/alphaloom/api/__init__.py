@@ -3,6 +3,7 @@
 Wherever bars are wanted, give a path, a DataFrame, or what `load_bars` returned, which is quicker.
 """
 
+from alphaloom.api.analysis import analyze
 from alphaloom.api.data import evaluate, findings, labels, load_bars, splits, values
 from alphaloom.api.learning import FitResult, audit, fit, refit, study, tune
 from alphaloom.api.scoring import backtest, judge, load_model, score, signal
@@ -12,6 +13,7 @@ from alphaloom.formulas import register_operator
 __all__ = [
     "FitResult",
     "InputError",
+    "analyze",
     "audit",
     "backtest",
     "evaluate",

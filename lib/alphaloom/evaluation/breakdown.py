@@ -5,6 +5,7 @@ import pandas as pd
 
 from alphaloom.evaluation.ic import daily_ic, mean_of_known
 from alphaloom.evaluation.intervals import margin_of_mean
+from alphaloom.evaluation.quantiles import Quantiles
 from alphaloom.market import Dataset, forward_returns
 from alphaloom.market.cross_section import rank
 from alphaloom.params import LabelParams
@@ -38,15 +39,9 @@ def ic_by_horizon(scores: Floats, dataset: Dataset, window: str) -> pd.DataFrame
 
 def quantile_returns(scores: Floats, labels: Floats, quantiles: int, horizon: int) -> pd.DataFrame:
     """Each quantile's mean label above the day's mean. Equal scores share a quantile, so one may be empty."""
-    ranks = rank(scores, ~np.isnan(labels))
-    placed = ~np.isnan(ranks)
-    count = placed.sum(axis=1, keepdims=True).clip(1)
-    group = np.floor((ranks - 0.5 / count) * quantiles)
-    excess = labels - labels.sum(axis=1, where=placed, keepdims=True) / count
-    rows = []
-    for number in range(quantiles):
-        inside = group == number
-        size = inside.sum(axis=1)
-        daily = np.where(size > 0, excess.sum(axis=1, where=inside) / size.clip(1), np.nan)
-        rows.append((number + 1, mean_of_known(daily), margin_of_mean(daily, horizon), int(size.sum())))
+    placed = Quantiles(rank(scores, ~np.isnan(labels)), labels, quantiles)
+    rows = [
+        (number, mean_of_known(daily), margin_of_mean(daily, horizon), int(sizes.sum()))
+        for number, (daily, sizes) in enumerate(zip(placed.excess_returns.T, placed.sizes.T, strict=True), 1)
+    ]
     return pd.DataFrame(rows, columns=["quantile", "excess_return", "margin", "rows"])

@@ -20,27 +20,33 @@ from alphaloom.market.cross_section import rank
 from alphaloom.params import LabelParams
 from alphaloom.types import Flags
 
-logger = logging.getLogger(__name__)
-
+NOISE_NOTE = "{} varies mostly through rounding errors, so it counts as a constant."
 _NOISE_SAMPLE_DAYS = 20
 _LEAST_AGREEMENT = 0.5
 
+logger = logging.getLogger(__name__)
 
-def judge_formulas(formulas: Sequence[Formula], panel: Panel, label: LabelParams) -> pd.DataFrame:
-    """Each formula's IC figures and coverage, over the days after its warm-up. Rounding noise has no IC."""
-    engine = Engine(panel, max(formula.lookback for formula in formulas))
+
+def judge_formulas(
+    formulas: Sequence[Formula], panel: Panel, label: LabelParams, days: slice | None = None
+) -> pd.DataFrame:
+    """Each formula's IC figures and coverage, over the `days` after its warm-up. It reads no later bar.
+
+    Rounding noise has no IC.
+    """
+    engine = Engine(panel, max(formula.lookback for formula in formulas), days)
     program = engine.program(formulas)
-    all_labels = forward_returns(panel, label)
-    daily = np.empty((len(formulas), 3, len(panel.dates)))
+    all_labels = forward_returns(panel, label, engine.days)
+    daily = np.empty((len(formulas), 3, len(all_labels)))
     done: list[Slab] = []
 
     def judge(slab: Slab) -> None:
-        labels = slab.take(all_labels[slab.days])
+        labels = slab.take(all_labels[engine.rows(slab)])
         labelled = ~np.isnan(labels)
         label_ranks = rank(labels, labelled)
         for number, values in slab.run(program):
             covered = np.count_nonzero(slab.universe & ~np.isnan(values), axis=1)
-            daily[number, :, slab.days] = (
+            daily[number, :, engine.rows(slab)] = (
                 daily_ic(values, labels),
                 daily_ic(rank(values, labelled), label_ranks),
                 covered,
@@ -50,33 +56,42 @@ def judge_formulas(formulas: Sequence[Formula], panel: Panel, label: LabelParams
 
     with progress("years", len(engine.slabs)) as show:
         parallel_map(judge, engine.slabs)
-    for number in np.flatnonzero(_is_rounding_noise(program, len(formulas), panel, engine.lookback)).tolist():
-        logger.warning(f"{formulas[number]} varies mostly through rounding errors, so it counts as a constant.")
+    for number in np.flatnonzero(is_rounding_noise(formulas, panel, engine.days)).tolist():
+        logger.warning(NOISE_NOTE.format(formulas[number]))
         ics = daily[number, :2]
         ics[~np.isnan(ics)] = 0
-    members = panel.universe.sum(axis=1)
+    members = panel.universe[engine.days].sum(axis=1)
     rows = []
     for formula, series in zip(formulas, daily, strict=True):
-        ic, rank_ic, covered = series[:, formula.lookback :]
-        coverage = covered.sum() / max(1, members[formula.lookback :].sum())
+        warm_up = max(0, formula.lookback - engine.days.start)
+        ic, rank_ic, covered = series[:, warm_up:]
+        coverage = covered.sum() / max(1, members[warm_up:].sum())
         rows.append(summarise(label.horizon, ic=ic, rank_ic=rank_ic) | {"coverage": coverage})
     return pd.DataFrame(rows)
 
 
-def formula_values(named: Named, panel: Panel) -> pd.DataFrame:
-    """The formulas' values: a row for each day's members, and a column for each. A repeated name gets a number."""
-    names = []
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """The names, with a number after each that is repeated."""
+    distinct = []
     seen = Counter[str]()
-    for name, _ in named:
+    for name in names:
         seen[name] += 1
-        names.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
-    engine = Engine(panel, max(formula.lookback for _, formula in named))
+        distinct.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
+    return distinct
+
+
+def formula_values(named: Named, panel: Panel, days: slice | None = None) -> pd.DataFrame:
+    """The formulas' values: a row for each day's members, and a column for each. A repeated name gets a number."""
+    names = distinct_names([name for name, _ in named])
+    engine = Engine(panel, max(formula.lookback for _, formula in named), days)
     program = engine.program([formula for _, formula in named])
-    edges = row_edges(panel.member)
+    member = panel.member[engine.days]
+    edges = row_edges(member)
     cells = np.empty((len(named), edges[-1]), np.float32)
 
     def fill(slab: Slab) -> None:
-        part = cells[:, edges[slab.days.start] : edges[slab.days.stop]]
+        rows = engine.rows(slab)
+        part = cells[:, edges[rows.start] : edges[rows.stop]]
         # A member that is suspended throughout has rows, but no column in the slab.
         present = np.isin(np.nonzero(panel.member[slab.days])[1], slab.stocks)
         part[:, ~present] = np.nan
@@ -86,17 +101,17 @@ def formula_values(named: Named, panel: Panel) -> pd.DataFrame:
             part[number, target] = values.take(source)
 
     parallel_map(fill, engine.slabs)
-    return pd.concat(
-        [long_table(panel, slice(None), panel.member), pd.DataFrame(cells.T, columns=names, copy=False)], axis=1
-    )
+    return pd.concat([long_table(panel, engine.days, member), pd.DataFrame(cells.T, columns=names, copy=False)], axis=1)
 
 
-def _is_rounding_noise(program: Program, count: int, panel: Panel, lookback: int) -> Flags:
+def is_rounding_noise(formulas: Sequence[Formula], panel: Panel, days: slice) -> Flags:
     """For each formula, whether its values change with the rounding errors, as those of `$close*3/$close - 3` do."""
-    stop = np.flatnonzero(panel.universe.any(axis=1)).max(initial=0) + 1
+    program = Program(formulas)
+    lookback = max(formula.lookback for formula in formulas)
+    stop = np.flatnonzero(panel.universe[: days.stop].any(axis=1)).max(initial=0) + 1
     sample = Slab(panel, slice(max(0, stop - _NOISE_SAMPLE_DAYS), stop), lookback, all_stocks=False)
     usual = {number: values.copy() for number, values in sample.run(program)}
-    is_noise = np.zeros(count, bool)
+    is_noise = np.zeros(len(formulas), bool)
     for number, values in sample.run(program, price_scale=NUDGE):
         pair = np.where(sample.universe, [usual[number], values], np.float32(np.nan))
         agreement = mean_of_known(np.maximum(daily_ic(*pair), daily_rank_ic(*pair)))

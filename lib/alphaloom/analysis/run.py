@@ -1,0 +1,187 @@
+"""An analysis from start to end: the factors and their references, one scan, and its figures."""
+
+import logging
+from collections.abc import Sequence
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from alphaloom.analysis.basis import Basis
+from alphaloom.analysis.factors import Factor
+from alphaloom.analysis.figures import Figures
+from alphaloom.analysis.long_short import Costs
+from alphaloom.analysis.result import Analysis
+from alphaloom.analysis.scan import Scan
+from alphaloom.errors import InputError
+from alphaloom.evaluation import Signal
+from alphaloom.evaluation.breakdown import HORIZONS
+from alphaloom.evaluation.formulas import NOISE_NOTE, distinct_names
+from alphaloom.evaluation.period import days_of
+from alphaloom.evaluation.signal import IN_SAMPLE, stored_test_window
+from alphaloom.formulas.lists import LIBRARIES, Named, library_names, named_formulas
+from alphaloom.formulas.needs import lacking
+from alphaloom.formulas.printing import infix
+from alphaloom.market import Panel
+from alphaloom.params import DataParams, Params
+from alphaloom.sources.signals import read_scores
+from alphaloom.sources.tables import Source
+
+MOST_FACTORS = 5_000
+MOST_REFERENCES = 3_000
+MOST_TRIED = 10**7
+NO_REFERENCES = "none"
+
+logger = logging.getLogger(__name__)
+
+
+class Scorer(Protocol):
+    """A fitted model. It may have `formulas`."""
+
+    def score(self, panel: Panel, days: slice) -> Signal: ...
+
+
+def read_signal(source: Source, data: DataParams) -> Signal:
+    """A table of scores. In a model's file that has no `in_sample`, that is whatever precedes its test window."""
+    signal = Signal(read_scores(source, data))
+    test = stored_test_window(source) if isinstance(source, Path) else None
+    if test and IN_SAMPLE not in signal.frame:
+        return signal.marked(date.fromisoformat(test[0]) - timedelta(1))
+    return signal
+
+
+def analyze_factors(
+    formulas: Named,
+    signals: Sequence[tuple[str, Signal]],
+    panel: Panel,
+    params: Params,
+    *,
+    start: date | None = None,
+    end: date | None = None,
+    against: Sequence[str] | None = None,
+    dialect: str = "alphaloom",
+    model: Scorer | None = None,
+    tried: int | None = None,
+) -> Analysis:
+    """The analysis of named formulas and signals. It reads no bar after `end`. See `api.analyze` for the rest."""
+    days = days_of(panel, start, end)
+    factors = _factors(formulas, signals, panel, days, start)
+    if tried is not None and not len(factors) <= tried <= MOST_TRIED:
+        raise InputError(f"tried is {tried}, but should be from {len(factors)}, the factors here, to {MOST_TRIED:,}")
+    days = _days_needed(factors, panel, days, params)
+    if against is None:
+        against = [] if model else list(LIBRARIES)
+    against = [text for text in against if text.strip().lower() != NO_REFERENCES]
+    references = _references(_known_formulas(against, dialect, panel), model, panel, days)
+
+    scan = Scan(factors, references, panel, days, params.label, params.backtest.quantiles)
+    costs = Costs.of(panel, days, params.backtest)
+    figures = Figures(scan, costs)
+    summary = figures.summary(tried or len(factors))
+    if not summary["days"].any():
+        raise InputError("no day has two stocks with different forward returns, so nothing can be ranked")
+    notes = _notes(scan, summary.index[summary["days"] == 0].tolist())
+    for note in notes:
+        logger.warning(note)
+    basis = Basis(
+        data=panel.origin,
+        first=str(panel.dates[days.start]),
+        last=str(panel.dates[days.stop - 1]),
+        stocks=round(panel.universe[days].sum(axis=1).mean()),
+        sectors="sector" in panel.groups,
+        horizon=params.label.horizon,
+        lag=params.label.lag,
+        quantiles=params.backtest.quantiles,
+        trading_cost_bps=float(costs.trading.mean() * 1e4),
+        borrow_bps=params.backtest.borrow_bps,
+        days_per_year=float(costs.days_per_year),
+        tried=tried or len(factors),
+        against=[*against, "the model"] if model else against,
+        references=len(references),
+    )
+    texts = {factor.name: infix(factor.formula) for factor in factors if factor.formula is not None}
+    return Analysis(summary, figures.daily(), **figures.tables(), formulas=texts, basis=basis, notes=notes)
+
+
+def _factors(
+    formulas: Named, signals: Sequence[tuple[str, Signal]], panel: Panel, days: slice, start: date | None
+) -> list[Factor]:
+    formulas = list(dict.fromkeys(formulas))
+    if not formulas and not signals:
+        raise InputError("give at least one formula, such as 'Corr($close,$volume,20d)', a library or a signal")
+    if len(formulas) + len(signals) > MOST_FACTORS:
+        raise InputError(f"at most {MOST_FACTORS:,} factors can be analysed at once")
+    names = iter(distinct_names([name for name, _ in (*formulas, *signals)]))
+    factors = [Factor.of_formula(next(names), formula, panel, days) for _, formula in formulas]
+    return factors + [_signal_factor(next(names), signal, panel, days, start) for _, signal in signals]
+
+
+def _signal_factor(name: str, signal: Signal, panel: Panel, days: slice, start: date | None) -> Factor:
+    """Days that a model learnt from count only if `start` asks for them."""
+    first, last = panel.dates[days.start], panel.dates[days.stop - 1]
+    frame = signal.frame
+    learnt = frame[IN_SAMPLE].to_numpy(bool) if IN_SAMPLE in frame else np.zeros(len(frame), bool)
+    learnt_dates = frame["date"][learnt]
+    is_asked = start is not None and learnt_dates.between(first, last).any()
+    notes: tuple[str, ...] = ()
+    advice = ""
+    if is_asked:
+        notes = (f"{name}'s model learnt from the days up to {learnt_dates.max():%Y-%m-%d}, and they flatter it.",)
+    elif learnt.any():
+        signal = Signal(frame[~learnt])
+        notes = (f"{name}'s model learnt from the days up to {learnt_dates.max():%Y-%m-%d}, so they are left out.",)
+        advice = f". {notes[0]} Give a later end, or a start that asks for those days"
+    factor = Factor.of_signal(name, signal, panel, days, notes)
+    if not factor.counted.any():
+        raise InputError(f"{name} scores no member that traded from {first} to {last}{advice}")
+    return factor
+
+
+def _days_needed(factors: Sequence[Factor], panel: Panel, days: slice, params: Params) -> slice:
+    """Those of the `days` from the first score to the end of the last one's longest label."""
+    counted = np.flatnonzero(np.any([factor.counted for factor in factors], axis=0))
+    label_days = params.label.lag + params.label.horizon
+    if not len(counted) or counted[0] + label_days >= days.stop:
+        warm_up = min(factor.formula.lookback if factor.formula else 0 for factor in factors)
+        raise InputError(
+            f"no score has a forward return by {panel.dates[days.stop - 1]}: a score needs {warm_up} earlier "
+            f"trading days, and {label_days} later ones (label.lag and label.horizon)"
+        )
+    reach = params.label.lag + max(*HORIZONS, params.label.horizon)
+    return slice(int(counted[0]), min(days.stop, int(counted[-1]) + reach + 1))
+
+
+def _known_formulas(texts: Sequence[str], dialect: str, panel: Panel) -> Named:
+    """Like `named_formulas`, with no note on the libraries' formulas that the data can't support."""
+    libraries = [text.strip().lower() for text in texts if text.strip().lower() in LIBRARIES]
+    others = [text for text in texts if text.strip().lower() not in LIBRARIES]
+    named = [entry for library in libraries for entry in LIBRARIES[library]().items()]
+    return [entry for entry in named if not lacking(entry[1], panel)] + named_formulas(others, dialect, panel)
+
+
+def _references(named: Named, model: Scorer | None, panel: Panel, days: slice) -> list[Factor]:
+    """A model stands for its formulas, or else for its scores on the days that it didn't learn from."""
+    of_model = getattr(model, "formulas", ())
+    named = named + [(library_names().get(formula) or infix(formula), formula) for formula in of_model]
+    references = [Factor.of_formula(name, formula, panel, days) for name, formula in dict.fromkeys(named)]
+    if len(references) > MOST_REFERENCES:
+        raise InputError(f"at most {MOST_REFERENCES:,} formulas can be compared with, not {len(references):,}")
+    if model and not of_model:
+        references.append(_signal_factor("the model", model.score(panel, days), panel, days, None))
+    return references
+
+
+def _notes(scan: Scan, unjudged: list[str]) -> list[str]:
+    notes = [note for factor in (*scan.factors, *scan.references) for note in factor.notes]
+    for factor in scan.factors:
+        if factor.formula in scan.noise:
+            notes.append(NOISE_NOTE.format(factor.name))
+        if factor.spacing > 2 * scan.label.horizon:
+            notes.append(
+                f"{factor.name} has scores every {factor.spacing:.0f} trading days, and each is held for only "
+                f"{scan.label.horizon}. Set label.horizon to hold it longer."
+            )
+    if unjudged:
+        notes.append(f"These have too little history to be judged on any day: {', '.join(unjudged)}.")
+    return notes
