@@ -55,7 +55,8 @@ def audit(
 
 def change_in_the_fit(model: Model, fitted: Fitter, dataset: Dataset, rng: np.random.Generator) -> Finding:
     """Fit again with the days after validation scrambled. Both models should score the real bars alike."""
-    panel, days = dataset.panel, dataset.days("valid")
+    panel = dataset.panel
+    days = dataset.days("valid")
     scores = model.score(panel, days).grid(panel, days)
 
     def change_with(data: Dataset) -> float:

@@ -95,7 +95,8 @@ def refit(model: ModelOrPath, bars: Bars, since: Any = None, until: Any = None, 
 
         api.refit("data/models/loom", bars).save("loom_today")
     """
-    earlier, panel = model_of(model), panel_of(bars)
+    earlier = model_of(model)
+    panel = panel_of(bars)
     require_refittable(earlier)
     label = earlier.provenance.label or LabelParams()
     asked = [since or earlier.provenance.learnt_from, until or panel.dates[-1].item()]

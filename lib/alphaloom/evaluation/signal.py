@@ -156,6 +156,7 @@ def long_table(panel: Panel, days: slice, cells: Flags) -> pd.DataFrame:
 
 
 def write_long_table(path: Path, frame: pd.DataFrame, metadata: Mapping[str, str]) -> None:
+    """Write a table with `date` and `symbol` first as Parquet, with its format's version and the `metadata`."""
     table = pa.Table.from_pandas(frame, preserve_index=False)
     table = table.set_column(1, "symbol", table["symbol"].cast(pa.string()))
     table = table.replace_schema_metadata({"format_version": str(FORMAT_VERSION), **metadata})

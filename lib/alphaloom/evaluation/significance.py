@@ -35,7 +35,8 @@ def estimate(daily: pd.DataFrame, horizon: int) -> Estimate:
 
     A test over seeds alone treats the market's days as certain, and enough seeds make any gap significant.
     """
-    series, seeds = daily.mean(axis=1).dropna().to_numpy(), daily.mean().dropna().to_numpy()
+    series = daily.mean(axis=1).dropna().to_numpy()
+    seeds = daily.mean().dropna().to_numpy()
     error, freedom = error_of_mean(series, horizon)
     parts = [(error**2, freedom or np.nan)]
     if len(seeds) > 1:

@@ -10,6 +10,8 @@ from alphaloom.params.catalog import is_of_a_method
 
 @dataclass(frozen=True)
 class Range:
+    """The numbers from `low` to `high`, drawn evenly in their logarithm if `log` is set."""
+
     low: float
     high: float
     log: bool = False

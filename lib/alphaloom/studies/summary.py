@@ -60,7 +60,8 @@ def paired_table(study: Study) -> ReportTable | None:
         {(part.run.method, part.run.universe, part.run.fold, part.run.seed): part.daily_ic for part in study.finished},
         names=[*AXES, "date"],
     ).dropna()
-    methods, baseline = daily.index.unique("method"), study.plan.baseline
+    methods = daily.index.unique("method")
+    baseline = study.plan.baseline
     if baseline not in methods:
         return None
     horizon = max(params.label.horizon for params in study.plan.universes.values())
@@ -97,7 +98,8 @@ def paired_table(study: Study) -> ReportTable | None:
 
 def stitched_tables(study: Study) -> tuple[ReportTable, pd.DataFrame] | None:
     """The figures, and each account's growth by date."""
-    rows, curves = [], {}
+    rows = []
+    curves = {}
     for run, result in study.stitched():
         rows.append({"universe": run.universe, "method": run.method} | trading_figures(result))
         curves[f"{run.universe} {run.method} {run.seed}"] = (1 + result.daily.set_index("date")["return"]).cumprod()

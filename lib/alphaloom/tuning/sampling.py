@@ -21,7 +21,8 @@ optuna.logging.set_verbosity(optuna.logging.ERROR)
 
 _RANDOM_DRAWS = 5
 _REDRAWS = 50
-_STAGES, _FIRST_PRUNED_STAGE = 10, 5  # a fit reports at each tenth of its budget
+_STAGES = 10  # a fit reports at each tenth of its budget
+_FIRST_PRUNED_STAGE = 5
 _NOISE = 0.01  # about how far two equally good fits differ in validation IC
 
 
@@ -29,7 +30,8 @@ class Sampler:
     """Proposes settings, as plain dicts from dotted keys to values, and learns from how they did."""
 
     def __init__(self, space: Space, untuned: Mapping[str, Any], seed: int) -> None:
-        self.space, self.seed = space, seed
+        self.space = space
+        self.seed = seed
         self.distributions = {key: _distribution(values, untuned[key]) for key, values in space.items()}
         self.study = optuna.create_study(direction="maximize")
         self._seen: list[Mapping[str, Any]] = []

@@ -229,8 +229,11 @@ def pick_winner(gains: pd.Series, errors: pd.Series) -> int:
 
 def inner_folds(dataset: Dataset, count: int) -> list[Split]:
     """The dataset's own train and validation, then earlier validation windows of that length, carved from train."""
-    dates, train, valid = dataset.panel.dates, dataset.days("train"), dataset.days("valid")
-    length, folds = valid.stop - valid.start, [dataset.split.without_test()]
+    dates = dataset.panel.dates
+    train = dataset.days("train")
+    valid = dataset.days("valid")
+    length = valid.stop - valid.start
+    folds = [dataset.split.without_test()]
     for stop in range(train.stop, train.stop - (count - 1) * length, -length):
         start = stop - length
         if start - train.start < length:

@@ -33,7 +33,8 @@ from alphaloom.methods.model import CannotSave
 from alphaloom.params import LabelParams, Params
 from alphaloom.storage.files import write_csv, write_json
 
-_MODEL, _BEFORE_REFIT = "model", "before_refit"
+_MODEL = "model"
+_BEFORE_REFIT = "before_refit"
 
 
 class Pruned(Exception):

@@ -80,7 +80,8 @@ class LightGbm(LightgbmParams, LibraryMethod):
 
             def merit(scores: Floats, _: lightgbm.Dataset) -> tuple[str, float, bool]:
                 """The IC, less more than any IC for each tree short of the fewest."""
-                trees, ic = next(grown), valid.rows.ic(scores)
+                trees = next(grown)
+                ic = valid.rows.ic(scores)
                 show(trees, f"valid IC {ic:.4f}")
                 return "ic", ic - 2 * max(0, _FEWEST_TREES - trees), True
 

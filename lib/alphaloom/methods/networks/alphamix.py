@@ -17,6 +17,8 @@ from alphaloom.params.methods import LayerParams
 
 
 class AlphaMixNetwork(WindowNetwork):
+    """A GRU, its experts, and a router after each but the last."""
+
     def __init__(self, settings: "AlphaMix") -> None:
         super().__init__()
         width = settings.width

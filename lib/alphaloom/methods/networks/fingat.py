@@ -18,9 +18,12 @@ _COMPONENTS = 3
 
 
 class AttentiveGru(nn.Module):
+    """A GRU whose states are averaged by attention."""
+
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
-        self.gru, self.attention = nn.GRU(inputs, width, batch_first=True), nn.Linear(width, 1)
+        self.gru = nn.GRU(inputs, width, batch_first=True)
+        self.attention = nn.Linear(width, 1)
 
     def forward(self, series: Tensor) -> Tensor:
         states = self.gru(series)[0]
@@ -28,9 +31,12 @@ class AttentiveGru(nn.Module):
 
 
 class GraphAttention(nn.Module):
+    """One layer of attention among the nodes of a group."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.message, self.ends = nn.Linear(width, width), nn.Linear(width, 2)
+        self.message = nn.Linear(width, width)
+        self.ends = nn.Linear(width, 2)
 
     def forward(self, nodes: Tensor, groups: Tensor) -> Tensor:
         """Each node attends to those of its own group."""
@@ -43,10 +49,13 @@ class GraphAttention(nn.Module):
 
 
 class FinGatNetwork(WindowNetwork):
+    """A stock's own state, its state within its sector, and its sector's among the others, joined."""
+
     def __init__(self, width: int, week: int) -> None:
         super().__init__()
         self.week = week
-        self.days, self.weeks = AttentiveGru(len(FEATURES), width), AttentiveGru(width, width)
+        self.days = AttentiveGru(len(FEATURES), width)
+        self.weeks = AttentiveGru(width, width)
         self.within, self.between = GraphAttention(width), GraphAttention(width)
         self.out = nn.Sequential(nn.Linear(3 * width, width), nn.ReLU(), nn.Linear(width, 2))
 
@@ -67,7 +76,8 @@ class FinGatNetwork(WindowNetwork):
         return predictions if self.training else predictions[:, :1]
 
     def losses(self, predictions: Tensor, labels: Tensor) -> dict[str, Tensor]:
-        (scores, logits), labels = predictions.T, standardised(labels)
+        scores, logits = predictions.T
+        labels = standardised(labels)
         terms = {
             "error": functional.l1_loss(scores, labels),
             "order": pairwise_hinge(scores, labels),

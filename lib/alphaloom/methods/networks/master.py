@@ -16,6 +16,8 @@ _MARKET_DAYS = (5, 10, 20)
 
 
 class MasterNetwork(WindowNetwork):
+    """Gated features, attention over time and across stocks, and a weighted mean over the days."""
+
     def __init__(self, settings: "Master") -> None:
         super().__init__()
         width = settings.width
@@ -26,7 +28,8 @@ class MasterNetwork(WindowNetwork):
         self.positions = nn.Parameter(0.1 * torch.randn(settings.window, width))
         self.over_time = nn.TransformerEncoderLayer(width, 4, width, 0, batch_first=True, norm_first=True)
         self.over_stocks = nn.TransformerEncoderLayer(width, 2, width, 0, norm_first=True)
-        self.key, self.out = nn.Linear(width, width, bias=False), nn.Linear(width, 1)
+        self.key = nn.Linear(width, width, bias=False)
+        self.out = nn.Linear(width, 1)
 
     def gates(self, windows: Tensor) -> Tensor:
         """A weight for each feature, with a mean of 1. The market is the average of the day's members."""

@@ -12,6 +12,8 @@ from alphaloom.params.methods import LayerParams
 
 
 class RankLstmNetwork(WindowNetwork):
+    """An LSTM and one output."""
+
     def __init__(self, settings: "RankLstm") -> None:
         super().__init__()
         self.order_weight = settings.order_weight

@@ -30,17 +30,22 @@ class Mixer(nn.Module):
 
 
 class StockMixerNetwork(WindowNetwork):
+    """Mixers at two speeds, and a stock's own prediction plus that of the market's states."""
+
     def __init__(self, settings: "StockMixer") -> None:
         super().__init__()
-        length, half = settings.window, settings.window // 2
+        length = settings.window
+        half = settings.window // 2
         self.order_weight = settings.order_weight
         self.halve = nn.Conv1d(len(FEATURES), len(FEATURES), 2, stride=2)
-        self.daily, self.slower = Mixer(length, settings.width), Mixer(half, settings.width)
+        self.daily = Mixer(length, settings.width)
+        self.slower = Mixer(half, settings.width)
         self.collapse = nn.Linear(len(FEATURES), 1)
         steps = 2 * length + half
         self.norm = nn.LayerNorm(steps)
         self.joins, self.hears = (nn.Linear(steps, settings.market_states) for _ in range(2))
-        self.own, self.market = nn.Linear(steps, 1), nn.Linear(steps, 1)
+        self.own = nn.Linear(steps, 1)
+        self.market = nn.Linear(steps, 1)
 
     def predict(self, windows: Tensor) -> Tensor:
         slower = self.halve(windows[:, windows.shape[1] % 2 :].mT).mT

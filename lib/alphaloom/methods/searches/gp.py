@@ -54,15 +54,18 @@ class Evolution(Proposer):
         self.search.checkpoint(generation=self.generation, mean_fitness=float(np.mean(known)))
 
     def state(self) -> State:
-        population, fitness = list(map(str, self.population)), {str(key): value for key, value in self.fitness.items()}
+        population = list(map(str, self.population))
+        fitness = {str(key): value for key, value in self.fitness.items()}
         return {"population": population, "generation": self.generation, "fitness": fitness}
 
     def restore(self, state: State) -> None:
-        self.population, self.generation = list(map(parse, state["population"])), state["generation"]
+        self.population = list(map(parse, state["population"]))
+        self.generation = state["generation"]
         self.fitness = {parse(text): value for text, value in state["fitness"].items()}
 
     def _children(self, rng: np.random.Generator) -> list[Formula]:
-        ranked, size = sorted(self.population, key=lambda formula: -self.fitness[formula]), len(self.population)
+        ranked = sorted(self.population, key=lambda formula: -self.fitness[formula])
+        size = len(self.population)
 
         def winner() -> Formula:
             return ranked[rng.integers(size, size=max(1, round(self.settings.tournament * size))).min()]
@@ -76,7 +79,9 @@ class Breeder:
     """Makes children that the grammar allows."""
 
     def __init__(self, grammar: Grammar, rng: np.random.Generator) -> None:
-        self.grammar, self.rng, self._strangers = grammar, rng, grammar.random_formulas(rng)
+        self.grammar = grammar
+        self.rng = rng
+        self._strangers = grammar.random_formulas(rng)
         self._alike: dict[object, list[Token]] = {}
         for token in grammar.tokens:
             self._alike.setdefault(_shape(token), []).append(token)

@@ -27,7 +27,7 @@ def test_the_planted_alphas_are_recovered(dataset, fit, planted):
     panel, days = dataset.panel, dataset.days("test")
     truth = evaluate(parse(planted), panel, days)
     assert max(abs(daily_ic(alpha, truth).mean()) for alpha in fit.model.alphas(panel, days)) > 0.5
-    assert daily_ic(fit.model.score(panel, days).grid(panel, days), truth).mean() < -0.05  # each lowers returns
+    assert daily_ic(fit.model.score(panel, days).grid(panel, days), truth).mean() < -0.2  # each lowers returns
 
 
 def test_the_pool_that_is_kept_has_the_best_validation_ic(dataset, fit):

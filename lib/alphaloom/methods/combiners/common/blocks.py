@@ -51,7 +51,8 @@ def map_days(
         inside = (edges[:-1] >= rows.start) & (edges[1:] <= rows.stop) & (edges[1:] > edges[:-1])
         found = []
         for number in np.flatnonzero(inside).tolist():
-            day, own_rows = days.start + number, slice(*edges[number : number + 2] - rows.start)
+            day = days.start + number
+            own_rows = slice(*edges[number : number + 2] - rows.start)
             found.append((day, use(day, np.ascontiguousarray(values[own_rows]))))
         done.append(len(values))
         show(sum(done), "")

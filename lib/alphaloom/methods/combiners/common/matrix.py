@@ -17,7 +17,8 @@ from alphaloom.methods.combiners.common.blocks import map_blocks
 from alphaloom.params.methods import Labels
 from alphaloom.types import Floats
 
-_PLENTY_OF_ROWS, _MOST_ROWS = 100_000, 500_000
+_PLENTY_OF_ROWS = 100_000
+_MOST_ROWS = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,8 @@ class SampledRows:
         every = max(min(-(-count // _PLENTY_OF_ROWS), dataset.label.horizon // 4), -(-count // _MOST_ROWS), 1)
         self.span = slice(days.start, days.stop, every)
         self.edges = row_edges(self.panel.universe[self.span])
-        self._returns, self._universe = dataset.labels[self.span], self.panel.universe[self.span]
+        self._returns = dataset.labels[self.span]
+        self._universe = self.panel.universe[self.span]
         self.days = rankable_days(self._returns, split)
         self.known = ~np.isnan(self._returns)[self._universe]
         self.targets = zscore(to_learn_from(self._returns, labels), self._universe)[self._universe]
@@ -56,7 +58,8 @@ class SampledRows:
     def moments(self, formulas: Sequence[Formula]) -> Moments:
         """The moments of these formulas, found without holding all their values at once."""
         parts = map_blocks(formulas, self.panel, self.span, lambda rows, x: (x.T @ x, self.targets[rows] @ x))
-        gram, target = np.zeros((len(formulas),) * 2), np.zeros(len(formulas))
+        gram = np.zeros((len(formulas),) * 2)
+        target = np.zeros(len(formulas))
         for products, with_label in parts:
             gram += products
             target += with_label
@@ -80,7 +83,8 @@ class FeatureMatrix:
 
     @cached_property
     def moments(self) -> Moments:
-        gram, target = self.values.T @ self.values, self.rows.targets @ self.values
+        gram = self.values.T @ self.values
+        target = self.rows.targets @ self.values
         return Moments(gram.astype(np.float64) / len(self.values), target.astype(np.float64) / len(self.values))
 
     @property

@@ -37,7 +37,8 @@ class LoomNetwork(Network):
         return self.loss(predictions, labels)
 
     def scores(self, values: Floats) -> Floats:
-        network, linear = mean_zscore(self.alphas(values)), values @ self.ridge.cpu().numpy()
+        network = mean_zscore(self.alphas(values))
+        linear = values @ self.ridge.cpu().numpy()
         share = np.float32(self.linear_share)
         return (1 - share) * mean_zscore(network[None]) + share * mean_zscore(linear[None])
 

@@ -27,7 +27,8 @@ def build_zoo(
 ) -> list[Formula]:
     """The `founders` that are not sparse or copies, and the best of `found`, each batch competing with those kept."""
     known = dict.fromkeys(founders)
-    zoo, waiting = list(known), [formula for formula in found if formula not in known]
+    zoo = list(known)
+    waiting = [formula for formula in found if formula not in known]
     with progress("zoo", len(waiting)) as show:
         for start in range(0, max(1, len(waiting)), _AT_ONCE):
             formulas = zoo + waiting[start : start + _AT_ONCE]
@@ -41,15 +42,19 @@ def build_zoo(
 
 def select(moments: Moments, founders: int, settings: LoomParams) -> list[int]:
     """Forward selection after the first `founders`. A Cholesky factor keeps what each candidate has left to add."""
-    gram, coverage = moments.gram, moments.gram.diagonal()
+    gram = moments.gram
+    coverage = moments.gram.diagonal()
     spread = np.sqrt(coverage).clip(1e-9)
-    left_to_explain, own_variance = moments.target.copy(), coverage + settings.ridge
-    factor, likeness = np.zeros((founders + settings.zoo, len(gram))), np.zeros(len(gram))
+    left_to_explain = moments.target.copy()
+    own_variance = coverage + settings.ridge
+    factor = np.zeros((founders + settings.zoo, len(gram)))
+    likeness = np.zeros(len(gram))
     picks: list[int] = []
 
     def take(pick: int) -> None:
         nonlocal left_to_explain, own_variance, likeness
-        earlier, size = factor[: len(picks)], np.sqrt(own_variance[pick])
+        earlier = factor[: len(picks)]
+        size = np.sqrt(own_variance[pick])
         row = factor[len(picks)] = (gram[pick] - earlier[:, pick] @ earlier) / size
         left_to_explain = left_to_explain - row * left_to_explain[pick] / size
         own_variance = own_variance - row**2

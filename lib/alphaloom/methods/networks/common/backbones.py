@@ -17,6 +17,8 @@ _STOCKS_AT_ONCE = 1024
 
 
 class Recurrent(nn.Module):
+    """A two-layer GRU or LSTM, read at its last step."""
+
     def __init__(self, kind: type[nn.GRU | nn.LSTM], features: int, width: int, length: int, dropout: float) -> None:
         super().__init__()
         self.cells = kind(features, width, LAYERS, batch_first=True, dropout=dropout)
@@ -33,7 +35,8 @@ class TemporalConvolution(nn.Module):
 
     def __init__(self, features: int, width: int, length: int, dropout: float) -> None:
         super().__init__()
-        self.embedding, self.dropout = nn.Linear(features, width), Dropout(dropout)
+        self.embedding = nn.Linear(features, width)
+        self.dropout = Dropout(dropout)
         self.blocks = nn.ModuleList(
             nn.Sequential(nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, width))
             for _ in range((length - 1).bit_length())

@@ -19,6 +19,7 @@ def linear(states: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
 
 
 def through(layer: nn.Linear, states: Tensor) -> Tensor:
+    """A linear layer's output, by way of `linear`."""
     return linear(states, layer.weight, layer.bias)
 
 

@@ -15,7 +15,9 @@ def pairwise_hinge(scores: Tensor, labels: Tensor) -> Tensor:
 
 
 def error_and_order(scores: Tensor, labels: Tensor, order_weight: float) -> dict[str, Tensor]:
-    error, order = functional.mse_loss(scores, standardised(labels)), pairwise_hinge(scores, standardised(labels))
+    """The squared error plus a weighted `pairwise_hinge`, both on standardised labels."""
+    error = functional.mse_loss(scores, standardised(labels))
+    order = pairwise_hinge(scores, standardised(labels))
     return {"loss": error + order_weight * order, "error": error, "order": order}
 
 

@@ -14,6 +14,8 @@ from alphaloom.methods.networks.common.layers import Dropout, through
 
 
 class Transformer(nn.Module):
+    """A backbone of two encoder layers, read at the last day."""
+
     def __init__(self, features: int, width: int, length: int, dropout: float, heads: int = 8) -> None:
         super().__init__()
         self.embedding = nn.Linear(features, width, bias=False)
@@ -21,7 +23,8 @@ class Transformer(nn.Module):
         self.first, self.last = (
             nn.TransformerEncoderLayer(width, heads, 4 * width, 0, batch_first=True) for _ in range(2)
         )
-        self.dropout, self.heads = Dropout(dropout), heads
+        self.dropout = Dropout(dropout)
+        self.heads = heads
 
     def forward(self, windows: Tensor, bias: Tensor | None = None) -> Tensor:
         """`bias` is added to the logits: heads x days that look x days that are seen. By default it is causal."""
@@ -32,7 +35,8 @@ class Transformer(nn.Module):
 
     def _attend_all(self, windows: Tensor, bias: Tensor) -> Tensor:
         """Time is the last axis here, which vectorises; torch's fused kernel is slow on so many tiny heads."""
-        layer, (stocks, length, _) = self.first.self_attn, windows.shape
+        layer = self.first.self_attn
+        stocks, length, _ = windows.shape
         projections = (layer.in_proj_weight @ self.embedding.weight).chunk(3)
         offsets = torch.addmm(layer.in_proj_bias[:, None], layer.in_proj_weight, self.positions.T).chunk(3)
         columns = windows.mT.contiguous()

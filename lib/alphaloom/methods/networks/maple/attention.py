@@ -17,7 +17,8 @@ from alphaloom.compute.threads import parallel_map
 from alphaloom.types import Floats
 
 KEY_WIDTH = 16  # fixed, so that a dot product unrolls
-_TILE, _VECTORS = 320, 64  # stocks; a loop over a multiple of the second has no slow remainder
+_TILE = 320  # stocks
+_VECTORS = 64  # a loop over a multiple of this many stocks has no slow remainder
 _STOCKS_FOR_THREADS = 600  # below it, our threads would mostly wait for torch's to fall idle
 _POWER_SERIES = tuple(np.float32(term) for term in np.cumprod(np.log(2) / np.arange(1, 7)))
 
@@ -32,6 +33,7 @@ def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
 
 
 def attend_with_torch(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    """`attend` by torch's own kernel, for a GPU or wide keys."""
     value = functional.pad(value[..., None], (0, key.shape[-1] - 1))
     query, key, value = (part[None].contiguous() for part in (query, key, value))
     return functional.scaled_dot_product_attention(query, key, value)[0, :, :, 0]
@@ -97,23 +99,34 @@ def _logit(query: Floats, row: int, keys: Floats, stock: int) -> np.float32:
 
 @fusing_kernel
 def _forward(query: Floats, key: Floats, value: Floats, out: Floats, log_total: Floats) -> None:
-    stocks, logits = len(query), np.empty(_TILE, np.float32)
-    tops, totals, sums = np.zeros(stocks, np.int32), np.zeros(stocks), np.zeros(stocks)
+    stocks = len(query)
+    logits = np.empty(_TILE, np.float32)
+    tops = np.zeros(stocks, np.int32)
+    totals = np.zeros(stocks)
+    sums = np.zeros(stocks)
     for tile in range(len(key)):
-        keys, values, (count, span) = key[tile], value[tile], _filled(stocks, tile)
+        keys = key[tile]
+        values = value[tile]
+        count, span = _filled(stocks, tile)
         for row in range(stocks):
             # Softmax needs only a rough maximum, and that of whole numbers vectorises.
-            top, total, weighted = tops[row] if tile else np.int32(-(2**30)), np.float32(0), np.float32(0)
+            top = tops[row] if tile else np.int32(-(2**30))
+            total = np.float32(0)
+            weighted = np.float32(0)
             for s in range(span):
                 logits[s] = logit = _logit(query, row, keys, s)
                 top = max(top, np.int32(logit))
             for s in range(span):
                 weight = _two_to_the(logits[s] - np.float32(top)) * np.float32(np.int32(s) < count)
-                total, weighted = total + weight, weighted + weight * values[s]
-            fade, tops[row] = _two_to_the(np.float32(min(0, tops[row] - top))), top
-            totals[row], sums[row] = fade * totals[row] + total, fade * sums[row] + weighted
+                total = total + weight
+                weighted = weighted + weight * values[s]
+            fade = _two_to_the(np.float32(min(0, tops[row] - top)))
+            tops[row] = top
+            totals[row] = fade * totals[row] + total
+            sums[row] = fade * sums[row] + weighted
     for row in range(stocks):
-        out[row], log_total[row] = sums[row] / totals[row], tops[row] + np.log2(totals[row])
+        out[row] = sums[row] / totals[row]
+        log_total[row] = tops[row] + np.log2(totals[row])
 
 
 @fusing_kernel
@@ -129,12 +142,18 @@ def _backward(
     by_value: Floats,
 ) -> None:
     """Each `by_x` is the loss's gradient by x."""
-    stocks, by_logit = len(query), np.empty(_TILE, np.float32)
+    stocks = len(query)
+    by_logit = np.empty(_TILE, np.float32)
     for tile in range(len(key)):
-        keys, values, (count, span) = key[tile], value[tile], _filled(stocks, tile)
-        by_keys, by_values = by_key[tile], by_value[tile]
+        keys = key[tile]
+        values = value[tile]
+        count, span = _filled(stocks, tile)
+        by_keys = by_key[tile]
+        by_values = by_value[tile]
         for row in range(stocks):
-            offset, mean, scale = log_total[row], out[row], by_out[row]
+            offset = log_total[row]
+            mean = out[row]
+            scale = by_out[row]
             for s in range(span):
                 by_logit[s] = _logit(query, row, keys, s)
             for s in range(span):
@@ -142,7 +161,8 @@ def _backward(
                 by_values[s] += share
                 by_logit[s] = share * (values[s] - mean) * np.float32(np.log(2))
             for k in range(KEY_WIDTH):
-                total, asked = np.float32(0), query[row, k]
+                total = np.float32(0)
+                asked = query[row, k]
                 for s in range(span):
                     total += by_logit[s] * keys[np.uint64(k * _TILE + s)]
                     by_keys[np.uint64(k * _TILE + s)] += by_logit[s] * asked

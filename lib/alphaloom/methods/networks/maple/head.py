@@ -34,7 +34,9 @@ class SummedPaths(nn.Module):
 
 
 def build_head(settings: HeadParams) -> nn.Module:
-    width, alphas = settings.width, settings.alphas
+    """The head that `settings.head` names."""
+    width = settings.width
+    alphas = settings.alphas
     hidden = width * alphas // _BASE_ALPHAS if settings.capacity_scaling else width
     key_width = 2 * width // _BASE_ALPHAS if settings.capacity_scaling else max(1, width // alphas)
     if settings.head == "linear":

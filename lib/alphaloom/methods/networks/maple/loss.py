@@ -9,7 +9,8 @@ from torch.nn import functional
 from alphaloom.params.methods import HeadParams
 
 _EPSILON = 1e-8
-_START_SHARPNESS, _START_MARGIN = 10.0, 0.8
+_START_SHARPNESS = 10.0
+_START_MARGIN = 0.8
 
 
 def soft_ranks(values: Tensor) -> Tensor:
@@ -21,6 +22,8 @@ def soft_ranks(values: Tensor) -> Tensor:
 
 
 class MapleLoss(nn.Module):
+    """The Spearman, extreme-rank and diversity losses, and their weighted sum."""
+
     def __init__(self, settings: HeadParams) -> None:
         super().__init__()
         self.weights = {name: getattr(settings, f"{name}_weight") for name in ("spearman", "extreme", "diversity")}
@@ -29,7 +32,8 @@ class MapleLoss(nn.Module):
         self.margin = nn.Parameter(torch.full((settings.alphas,), _START_MARGIN).logit())
 
     def forward(self, predictions: Tensor, labels: Tensor) -> dict[str, Tensor]:
-        ranks, alphas = soft_ranks(predictions), predictions.shape[1]
+        ranks = soft_ranks(predictions)
+        alphas = predictions.shape[1]
         agreement = ranks * soft_ranks(labels[:, None])
         terms = {
             "spearman": -agreement.sum(dim=0).mean(),
@@ -40,10 +44,12 @@ class MapleLoss(nn.Module):
 
     def _extreme_weights(self, labels: Tensor) -> Tensor:
         """C * v: near C for the stocks that did best, and near 0 from the margin down."""
-        stocks, ordered = len(labels), labels.sort().values
+        stocks = len(labels)
+        ordered = labels.sort().values
         # The mean of the two ends gives tied stocks one rank, whatever their order.
         ascending = (torch.searchsorted(ordered, labels) + torch.searchsorted(ordered, labels, right=True) - 1) / 2
         centre = (stocks - 1) / 2
-        height, margin = (ascending - centre).clamp(min=0), self.margin.sigmoid() * centre  # d, delta
+        height = (ascending - centre).clamp(min=0)  # d
+        margin = self.margin.sigmoid() * centre  # delta
         steps = torch.sigmoid(functional.softplus(self.sharpness) * (height[:, None] - margin))  # z
         return (1 + 2 * margin / stocks) * steps / (steps.amax(dim=0) + _EPSILON)

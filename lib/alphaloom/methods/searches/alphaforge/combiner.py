@@ -22,7 +22,8 @@ from alphaloom.params import LabelParams
 from alphaloom.params.methods import Labels
 from alphaloom.types import Floats
 
-LEAST_RANK_IC, LEAST_RANK_ICIR = 0.02, 0.2
+LEAST_RANK_IC = 0.02
+LEAST_RANK_ICIR = 0.2
 _DAYS_AT_ONCE = 512
 
 Sums = dict[str, Floats]  # over matured days: their count, rank ICs and their squares, X'X and X'y
@@ -34,7 +35,8 @@ def weights_from(sums: Sums, signs: Floats, most: int) -> Floats:
     icir = mean / np.sqrt((sums["ic_squared"] / max(1, sums["days"].item()) - mean**2).clip(1e-12))
     order = np.argsort(-icir, kind="stable")
     picks = order[(mean[order] > LEAST_RANK_IC) & (icir[order] > LEAST_RANK_ICIR)][:most]
-    picks, weights = picks if len(picks) else order[:1], np.zeros(len(signs), np.float32)
+    picks = picks if len(picks) else order[:1]
+    weights = np.zeros(len(signs), np.float32)
     weights[picks] = np.linalg.lstsq(sums["xx"][np.ix_(picks, picks)], sums["xy"][picks], rcond=1e-6)[0]
     return weights
 
@@ -142,7 +144,8 @@ class DynamicModel(FormulaModel):
             ic = daily_rank_ic(x.T, np.tile(y, (x.shape[1], 1)))
             return {"days": np.ones(1), "ic": ic, "ic_squared": ic**2, "xx": x.T @ x, "xy": (y - y.mean()) @ x}
 
-        sums, weights = deepcopy(self.sums), []
+        sums = deepcopy(self.sums)
+        weights = []
         for start, stop in pairwise([*range(days.start, days.stop, _DAYS_AT_ONCE), days.stop]):
             by_day = map_days(self.formulas, panel, slice(start, stop), sums_of)
             for day in range(start, stop):

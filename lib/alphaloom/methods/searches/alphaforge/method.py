@@ -20,7 +20,9 @@ from alphaloom.methods.storage import SavedModel
 from alphaloom.params.methods import ForgeParams, Labels
 from alphaloom.types import Floats
 
-LEAST_IC, LEAST_ICIR, MOST_CORRELATION = 0.03, 0.1, 0.7
+LEAST_IC = 0.03
+LEAST_ICIR = 0.1
+MOST_CORRELATION = 0.7
 _UNTRAINED_SHARE = 0.2  # of each round's draws
 
 
@@ -59,10 +61,12 @@ def review(daily_ics: Floats, capacity: int) -> tuple[list[int], Floats]:
 
     The best formula is always a member, so that a market with weak alphas has a zoo too.
     """
-    ic, spread = np.abs(daily_ics.mean(axis=1)), daily_ics.std(axis=1).clip(1e-9)
+    ic = np.abs(daily_ics.mean(axis=1))
+    spread = daily_ics.std(axis=1).clip(1e-9)
     centred = daily_ics - daily_ics.mean(axis=1, keepdims=True)
     shapes = centred / (spread[:, None] * np.float32(daily_ics.shape[1] ** 0.5))
-    zoo, scores = list[int](), ic.copy()
+    zoo = list[int]()
+    scores = ic.copy()
     for formula in np.argsort(-ic, kind="stable").tolist():
         strong = not zoo or (ic[formula] > LEAST_IC and ic[formula] / spread[formula] > LEAST_ICIR)
         if strong and scores[formula] and len(zoo) < capacity:
@@ -87,7 +91,8 @@ class Forge(Proposer):
     def one_round(self) -> None:
         """Both networks start afresh, since the zoo has changed what is worth writing."""
         torch.manual_seed(int(np.random.default_rng([self.seed, len(self.search.curve)]).integers(2**63)))
-        generator, count = Generator(self.search.grammar).to(self.device), self.settings.draws
+        generator = Generator(self.search.grammar).to(self.device)
+        count = self.settings.draws
         untrained = round(_UNTRAINED_SHARE * count) if self.formulas else count
         self._try(generator, untrained)
         if untrained < count:
@@ -110,10 +115,8 @@ class Forge(Proposer):
     def _try(self, generator: Generator, count: int) -> None:
         with torch.no_grad():
             episodes = generator.draw(count)[0]
-        fresh, tokens = (
-            self.search.unseen(episodes.formulas),
-            dict(zip(episodes.formulas, episodes.actions, strict=True)),
-        )
+        fresh = self.search.unseen(episodes.formulas)
+        tokens = dict(zip(episodes.formulas, episodes.actions, strict=True))
         ics = np.zeros((len(fresh), self.daily_ics.shape[1]), np.float32)
         for row, outcome in enumerate(self.search.offer(fresh)):
             if outcome.vector is not None:

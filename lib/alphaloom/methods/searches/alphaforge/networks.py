@@ -9,10 +9,13 @@ from alphaloom.formulas.grammar import Episodes, Grammar
 
 NOISE_WIDTH = 100
 _BATCH = 64
-_ALLOWED_LIKENESS, _LIKENESS_PENALTY = 0.4, 10
+_ALLOWED_LIKENESS = 0.4
+_LIKENESS_PENALTY = 10
 
 
 class Predictor(nn.Module):
+    """Guesses a formula's score from its tokens."""
+
     def __init__(self, grammar: Grammar) -> None:
         super().__init__()
         self.latent = nn.Sequential(
@@ -40,6 +43,8 @@ class Predictor(nn.Module):
 
 
 class Generator(nn.Module):
+    """Turns noise into formulas."""
+
     def __init__(self, grammar: Grammar) -> None:
         super().__init__()
         self.grammar = grammar

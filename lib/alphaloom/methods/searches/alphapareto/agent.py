@@ -109,7 +109,8 @@ class Agent(Proposer):
         recent, weights = state["multiplier"]
         self.multiplier.recent.extend(recent.numpy())
         self.multiplier.weights = np.array(weights)
-        self.archive.sketches, self.archive.count = state["archive"][0].numpy(), state["archive"][1]
+        self.archive.sketches = state["archive"][0].numpy()
+        self.archive.count = state["archive"][1]
         if isinstance(self.encoder, NoiseEncoder):
             self.encoder.generator.set_state(state["noise"])
         restore_random_state(state["random"])

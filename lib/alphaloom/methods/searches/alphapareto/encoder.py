@@ -19,10 +19,13 @@ from alphaloom.types import Floats
 
 FORMAT_VERSION = 1
 NOISE_WIDTH = 576  # as wide as the default model
-_REFERENCE_POOLS, _REFERENCE_SIZE = 6, 5
+_REFERENCE_POOLS = 6
+_REFERENCE_SIZE = 5
 
 
 class PoolEncoder(Protocol):
+    """What turns a pool into `width` numbers."""
+
     width: int
 
     def __call__(self, formulas: Sequence[Formula], weights: Floats) -> Tensor:
@@ -33,7 +36,8 @@ class NoiseEncoder:
     """The control of Appendix I: as long as a real vector, but blind to the pool. Width 0 is no encoder."""
 
     def __init__(self, width: int, seed: int) -> None:
-        self.width, self.generator = width, torch.Generator().manual_seed(seed)
+        self.width = width
+        self.generator = torch.Generator().manual_seed(seed)
 
     def __call__(self, formulas: Sequence[Formula], weights: Floats) -> Tensor:
         return _unit(torch.randn(self.width, generator=self.generator))
@@ -65,7 +69,8 @@ class LanguageEncoder:
 
     def _restore(self, folder: Path) -> bool:
         """False if `embed` has not prepared this very model and briefing."""
-        what, description = "the output of `alphaloom embed`", folder / "encoder.json"
+        what = "the output of `alphaloom embed`"
+        description = folder / "encoder.json"
         if not description.exists() or read_json(description, what, FORMAT_VERSION).get("key") != self.key:
             return False
         with reading(folder / "encoder.safetensors", what):

@@ -25,7 +25,9 @@ class FormulaEnvironments(VecEnv):
     render_mode = None
 
     def __init__(self, grammar: Grammar, count: int, earn: Callable[[Sequence[Formula]], Floats]) -> None:
-        self.grammar, self.earn, self.count = grammar, earn, count
+        self.grammar = grammar
+        self.earn = earn
+        self.count = count
         observation = spaces.Box(0, FIRST_TOKEN + grammar.stop, (grammar.max_tokens,), np.int64)
         super().__init__(count, observation, spaces.Discrete(grammar.stop + 1))
         self.reset()
@@ -55,7 +57,8 @@ class FormulaEnvironments(VecEnv):
             draft = self.grammar.extend(self.drafts[number], action)
             if self.grammar.ends(draft, action):
                 self._finished[self._step, number] = self.grammar.formula(draft)
-                done[number], draft = True, Draft()
+                done[number] = True
+                draft = Draft()
                 self._tokens[number, 1:] = PADDING
             else:
                 self._tokens[number, len(draft.actions)] = FIRST_TOKEN + action
@@ -67,7 +70,8 @@ class FormulaEnvironments(VecEnv):
         """Fill in the rollout's steps x environments rewards."""
         for cell, reward in zip(self._finished, self.earn(list(self._finished.values())), strict=True):
             rewards[cell] = reward
-        self._step, self._finished = 0, {}
+        self._step = 0
+        self._finished = {}
 
     def action_masks(self) -> list[np.ndarray]:
         return [self.grammar.mask(draft) for draft in self.drafts]

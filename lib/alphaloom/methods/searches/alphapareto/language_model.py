@@ -12,6 +12,8 @@ _UNSTATED_CONTEXT = 8192
 
 
 class LanguageModel:
+    """A frozen model and its tokenizer, with the briefing that precedes every text."""
+
     def __init__(self, name: str, briefing: str, device: torch.device) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()

@@ -25,7 +25,8 @@ def solve_dual(rewards: Floats, palette: Floats, bound: float = MAX_MULTIPLIER) 
         tilt = surplus @ multiplier
         return logsumexp(tilt), softmax(tilt) @ surplus
 
-    bounds, options = [(0, bound)] * len(palette), {"ftol": 0.0, "gtol": 1e-9}
+    bounds = [(0, bound)] * len(palette)
+    options = {"ftol": 0.0, "gtol": 1e-9}
     return minimize(negated_dual, np.zeros(len(palette)), jac=True, bounds=bounds, options=options).x
 
 

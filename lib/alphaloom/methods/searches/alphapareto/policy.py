@@ -13,7 +13,9 @@ from torch import Tensor, nn
 from alphaloom.methods.searches.alphapareto.environment import PADDING
 from alphaloom.types import Floats
 
-TOKEN_WIDTH, FUSION_WIDTH, DROPOUT = 128, 256, 0.1
+TOKEN_WIDTH = 128
+FUSION_WIDTH = 256
+DROPOUT = 0.1
 
 
 class DraftAndPool(BaseFeaturesExtractor):
@@ -51,7 +53,8 @@ class DraftAndPool(BaseFeaturesExtractor):
 
     def _advance(self, tokens: Tensor) -> Tensor:
         """While formulas are being written, each draft is new or one token longer than at the last call."""
-        last, rows = (tokens != PADDING).sum(dim=1) - 1, torch.arange(len(tokens), device=tokens.device)
+        last = (tokens != PADDING).sum(dim=1) - 1
+        rows = torch.arange(len(tokens), device=tokens.device)
         known, memory = self._written
         shorter = tokens.index_put((rows, last), tokens.new_tensor(PADDING))
         if known is None or known.shape != tokens.shape or not ((shorter == known).all(dim=1) | (last == 0)).all():

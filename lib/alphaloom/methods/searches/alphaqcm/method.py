@@ -18,8 +18,11 @@ from alphaloom.methods.searches.common.search import PoolSearch, Proposer
 from alphaloom.params.methods import QcmParams
 from alphaloom.types import Flags, Floats, Integers
 
-_EPISODES, _BATCH, _REPLAYED = 64, 16, 8192
-_LEAST_EPSILON, _DECAY_SHARE = 0.1, 0.15  # of the budget
+_EPISODES = 64
+_BATCH = 16
+_REPLAYED = 8192
+_LEAST_EPSILON = 0.1
+_DECAY_SHARE = 0.15  # of the budget
 _ROUNDS_PER_TARGET = 2
 
 
@@ -79,7 +82,8 @@ class QLearner(Proposer):
 
     def _earn(self, episodes: Episodes) -> Floats:
         """The pool's training IC after each formula; 0 for a repeat or one that can't be used."""
-        fresh, earned = self.search.unseen(episodes.formulas), {}
+        fresh = self.search.unseen(episodes.formulas)
+        earned = {}
         for formula, outcome in zip(fresh, self.search.offer(fresh), strict=True):
             earned[formula] = self.search.objectives()[0] if outcome.verdict in ("admitted", "rejected") else 0.0
         return np.array([earned.pop(formula, 0.0) for formula in episodes.formulas], np.float32)

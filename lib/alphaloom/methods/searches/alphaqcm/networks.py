@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-_WIDTH, _HIDDEN = 128, 64
+_WIDTH = 128
+_HIDDEN = 64
 _STEPS_AHEAD = 3
 
 
@@ -13,8 +14,10 @@ class ActionValues(nn.Module):
 
     def __init__(self, actions: int, length: int, outputs: int) -> None:
         super().__init__()
-        self.begin, self.outputs = actions, outputs
-        self.tokens, self.positions = nn.Embedding(actions + 1, _WIDTH), nn.Parameter(torch.randn(length, _WIDTH))
+        self.begin = actions
+        self.outputs = outputs
+        self.tokens = nn.Embedding(actions + 1, _WIDTH)
+        self.positions = nn.Parameter(torch.randn(length, _WIDTH))
         self.lstm = nn.LSTM(_WIDTH, _WIDTH, num_layers=2, batch_first=True)
         self.head = nn.Sequential(nn.Linear(_WIDTH, _HIDDEN), nn.ReLU(), nn.Linear(_HIDDEN, actions * outputs))
 

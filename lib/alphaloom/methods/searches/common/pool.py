@@ -15,7 +15,8 @@ from alphaloom.types import Floats, Integers
 
 MIN_COVERAGE = 0.5
 DUPLICATE_CORRELATION = 0.99
-_BATCH, _BATCH_BYTES = 24, 1 << 29
+_BATCH = 24
+_BATCH_BYTES = 1 << 29
 _LEAST_IMPROVEMENT = 1e-7  # float32 dot products can't vouch for less
 # Added to a candidate's unexplained variance. The lasso won't pay for the large opposite weights
 # that a near-duplicate needs, so its gain shouldn't count on them.
@@ -44,7 +45,8 @@ class Pool:
     """
 
     def __init__(self, space: AlphaSpace, capacity: int, l1: float, start: Sequence[Formula] = ()) -> None:
-        self.space, self.l1 = space, l1
+        self.space = space
+        self.l1 = l1
         self.formulas: list[Formula] = []
         self.weights: Floats = np.empty(0)
         self.gram: Floats = np.empty((0, 0))
@@ -93,7 +95,8 @@ class Pool:
         }
 
     def restore(self, state: State) -> None:
-        formulas, (weights, gram, target) = [parse(text) for text in state["formulas"]], map(np.array, state["fit"])
+        formulas = [parse(text) for text in state["formulas"]]
+        weights, gram, target = map(np.array, state["fit"])
         vectors = [self.space.vector(formula) for formula in formulas]
         self._seat(formulas, vectors, weights, gram.reshape(len(weights), len(weights)), target)
         self.changes = state["changes"]
@@ -121,7 +124,8 @@ class Pool:
         rows = {formula: row for row, formula in enumerate(fresh)}
         coverage, squares, dots = self.space.measure(fresh, self._vectors[: 1 + len(self.formulas)], self._candidates)
         for formula in formulas:
-            row, is_new = rows.pop(formula, None), formula not in self.offered
+            row = rows.pop(formula, None)
+            is_new = formula not in self.offered
             self.offered[formula] = self.changes
             if row is not None and coverage[row] < MIN_COVERAGE:
                 self._unusable.add(formula)
@@ -188,7 +192,9 @@ class Pool:
             if not np.may_share_memory(self._vectors[1 + seat], vectors[member]):
                 self._vectors[1 + seat] = vectors[member]
         self.formulas = [formulas[member] for member in order]
-        self.weights, self.target, self.gram = weights[order], target[order], gram[np.ix_(order, order)]
+        self.weights = weights[order]
+        self.target = target[order]
+        self.gram = gram[np.ix_(order, order)]
         self._inverse = _inverse(self.gram)
         self.changes += 1
         return order

@@ -90,7 +90,8 @@ class AlphaSpace:
     def _measure_slab(
         self, program: Program, against: Floats, out: Floats, price_scale: float, number: int
     ) -> tuple[Floats, Floats, Floats]:
-        slab, part = self.engine.slabs[number], self._parts[number]
+        slab = self.engine.slabs[number]
+        part = self._parts[number]
         covered, squares = np.zeros((2, len(out)))
         for row, values in slab.run(program, price_scale=price_scale):
             covered[row] = self._write(number, values, out[row])
