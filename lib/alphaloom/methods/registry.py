@@ -7,7 +7,7 @@ from alphaloom.methods.base import Method
 from alphaloom.methods.model import Model
 from alphaloom.methods.storage import A_MODEL, CONFIG, Provenance, SavedModel
 from alphaloom.params import Params
-from alphaloom.params.catalog import DEFINED, installed_methods, is_of_a_method, method_names
+from alphaloom.params.catalog import DEFINED, installed_methods, method_names
 from alphaloom.storage.files import reading
 
 
@@ -34,11 +34,6 @@ def as_method(method: str | Method, params: Params) -> Method:
     if not hasattr(method, "name"):
         raise InputError(f'give the class {type(method).__name__} a name, as in name = "my_method"')
     return method.self_contained(params)
-
-
-def method_reads(name: str, key: str, params: Params) -> bool:
-    """Whether a dotted key of the params can change the fit of the method of that name."""
-    return is_of_a_method(key) and method_class(name).from_params(params).reads(key)
 
 
 def method_of(provenance: Provenance) -> Method:
