@@ -7,8 +7,9 @@ from scipy.optimize import minimize
 from alphaloom.evaluation import daily_ic
 from alphaloom.evaluation.objectives import alpha_covariance
 from alphaloom.formulas import Grammar, evaluate, parse
-from alphaloom.methods.pool import AlphaSpace, Pool
 from alphaloom.methods.searches.common.lasso import lasso_loss, solve_lasso
+from alphaloom.methods.searches.common.pool import Pool
+from alphaloom.methods.searches.common.space import AlphaSpace
 from alphaloom.methods.searches.common.tidying import tidy
 from alphaloom.sources.demo import PLANTED_ALPHAS
 from tests.builders import small_dataset
