@@ -1,4 +1,4 @@
-"""KunQuant's side of the operator and Alpha158 races. It compiles C++, which is cached and never timed."""
+"""KunQuant's side of the operator, Alpha158 and Alpha101 races. It compiles C++, which is cached and never timed."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -8,7 +8,7 @@ from KunQuant import ops
 from KunQuant.Driver import KunCompilerConfig
 from KunQuant.jit import cfake
 from KunQuant.Op import Builder, Input, Output, Rank
-from KunQuant.predefined.Alpha158 import AllData
+from KunQuant.predefined import Alpha101, Alpha158
 from KunQuant.runner import KunRunner
 from KunQuant.Stage import Function
 
@@ -27,6 +27,7 @@ OPERATORS = {
     "Corr": lambda d: ops.WindowedCorrelation(Input("close"), d, Input("volume")),
     "Rank": lambda d: Rank(Input("close")),
 }
+ALPHA101 = {alpha.__name__.replace("alpha", "alpha101_"): alpha for alpha in Alpha101.all_alpha}
 
 
 def operator(name: str, days: int, fields: Mapping[str, Floats]) -> Callable[[], Mapping[str, Floats]]:
@@ -39,13 +40,24 @@ def alpha158(fields: Mapping[str, Floats]) -> Callable[[], Mapping[str, Floats]]
     """A function that runs KunQuant's Alpha158 on the fields."""
 
     def outputs() -> dict[str, object]:
-        data = AllData(**{name: Input(name) for name in ("open", "close", "high", "low", "volume", "amount")})
+        data = Alpha158.AllData(**{name: Input(name) for name in ("open", "close", "high", "low", "volume", "amount")})
         prices = [(name.upper(), getattr(data, name)) for name in ("open", "high", "low", "vwap")]
         values, names = data.build({"kbar": {}, "price": {"windows": [0], "feature": prices}, "rolling": {}})
         return dict(zip(names, values, strict=True))
 
     inputs = {name: values for name, values in fields.items() if name != "vwap"}
     return _runner("alpha158", outputs, inputs | {"amount": fields["vwap"] * fields["volume"]})
+
+
+def alpha101(fields: Mapping[str, Floats]) -> Callable[[], Mapping[str, Floats]]:
+    """Its own 82 of the 101, by our names for them. It lacks those that need sectors or a market cap."""
+    inputs = {name: fields[name] for name in ("open", "close", "high", "low", "volume", "vwap")}
+
+    def outputs() -> dict[str, object]:
+        data = Alpha101.AllData(**{name: Input(name) for name in inputs})
+        return {name: alpha(data) for name, alpha in ALPHA101.items()}
+
+    return _runner("alpha101", outputs, inputs)
 
 
 def _runner(

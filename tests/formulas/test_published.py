@@ -2,6 +2,7 @@
 
 # ruff: noqa: RUF001
 
+from pathlib import Path
 from statistics import NormalDist
 
 import numpy as np
@@ -11,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from alphaloom.errors import InputError
-from alphaloom.formulas import evaluate, parse
+from alphaloom.formulas import OPERATORS, evaluate, parse, register_operator
 from alphaloom.formulas.lists import read_formulas
 from alphaloom.formulas.printing import infix
 from alphaloom.formulas.published import VOCABULARIES
@@ -251,3 +252,14 @@ def test_a_file_pasted_from_a_paper(tmp_path):
     path.write_text("Alpha1 CLOSE-OPEN\nAlpha2\nMEAN(CLOSE,\n5)\nAlpha3: MEAN(CLOSE)\n")
     with pytest.raises(InputError, match="line 5"):
         read_formulas(path, dialect="gtja")
+
+
+def test_the_manual_lists_each_of_worldquants_functions():
+    manual, vocabulary = (Path(__file__).parents[2] / "docs/libraries.md").read_text("utf-8"), VOCABULARIES["wq"]
+    assert [name for name in (*vocabulary.functions, *vocabulary.refusals) if f"`{name}`" not in manual] == []
+
+
+def test_a_users_operator_can_be_called(monkeypatch):
+    monkeypatch.setattr(OPERATORS, "_custom", {})
+    register_operator("Spread", np.ptp, over="window", unit="kept")
+    assert str(parse("rank(spread(returns, 5.5))", "wq")) == "Rank(Spread($returns,5d))"

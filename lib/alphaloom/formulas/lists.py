@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -23,7 +23,10 @@ logger = logging.getLogger(__name__)
 
 Named = list[tuple[str, Formula]]
 _NEWEST_POOL_VERSION = 2
-LIBRARIES = {"alpha158": alpha158, "classics": classics, "alpha101": alpha101, "alpha191": alpha191}
+# Each library is parsed once, so its callers share one mapping.
+LIBRARIES: dict[str, Callable[[], Mapping[str, Formula]]] = {
+    library.__name__: cache(library) for library in (alpha158, classics, alpha101, alpha191)
+}
 _NUMBERED = re.compile(r"(alpha101|alpha191)_(\d{1,3})", re.IGNORECASE | re.ASCII)
 
 

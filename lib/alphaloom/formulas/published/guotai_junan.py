@@ -95,22 +95,24 @@ def _regression(on_series: str, on_days: str) -> Function:
             return call(on_days, response, days=days)
         if isinstance(response, Formula) and isinstance(regressor, Formula):
             return call(on_series, response, regressor, days=days)
-        are_filtered = isinstance(response, Filtered) and isinstance(regressor, Filtered)
-        if on_series == "Beta" and are_filtered and response.condition == regressor.condition:  # type: ignore[union-attr]
-            return _filtered_slope(response.values, regressor.values, response.condition, days)  # type: ignore[union-attr]
-        raise Untranslatable("SEQUENCE can only be its second argument, and FILTER both of REGBETA's, on one condition")
+        if isinstance(response, Filtered) and isinstance(regressor, Filtered) and on_series == "Beta":
+            return _filtered_slope(response, regressor, days)
+        raise Untranslatable("SEQUENCE can only be its second argument, and FILTER both of REGBETA's")
 
     return translate
 
 
-def _filtered_slope(y: Formula, x: Formula, condition: Formula, d: int) -> Formula:
+def _filtered_slope(response: Filtered, regressor: Filtered, d: int) -> Formula:
     """The least-squares slope on those of the window's days when the condition held."""
+    if response.condition != regressor.condition:
+        raise Untranslatable("its two FILTERs need the same condition")
+    x, condition = regressor.values, regressor.condition
 
     def comovement(other: Formula) -> Formula:
         products = call("Mul", _count(condition, d), _sum_if(call("Mul", x, other), d, condition))
         return call("Sub", products, call("Mul", _sum_if(x, d, condition), _sum_if(other, d, condition)))
 
-    return call("Div", comovement(y), comovement(x))
+    return call("Div", comovement(response.values), comovement(x))
 
 
 def _delta(x: Formula, lag: int = 1) -> Formula:

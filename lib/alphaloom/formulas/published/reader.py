@@ -115,7 +115,7 @@ class PublishedReader(Reader):
         if word.text.lower() in self.vocabulary.over_days and len(positional) == 2 and self.ended_with_days():
             function = self.extreme_over_days(word)
         try:
-            return apply(word.text, function, positional, keywords)  # type: ignore[no-any-return]
+            return apply(word.text, function, positional, keywords)
         except Untranslatable as reason:
             self.untranslatable(word, str(reason))
         except InputError as error:
@@ -167,6 +167,7 @@ class PublishedReader(Reader):
 
 def _users_function(registered: Operator) -> Function:
     name = registered.name
+    by_arity: list[Function]
     if registered.takes_days:
         by_arity = [over_window(name), of_two_over_window(name), lambda x, y, z, d: call(name, x, y, z, days=d)]
     else:

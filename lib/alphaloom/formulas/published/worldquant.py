@@ -72,6 +72,20 @@ def _in_group(operator: str) -> Function:
     return lambda x, group: call(operator, x, group)
 
 
+def _rank(x: Formula, rate: float = 2) -> Formula:
+    """BRAIN's `rate` trades the sort's precision for its speed. Ours is always exact."""
+    return call("Rank", x)
+
+
+def _ts_rank(x: Formula, d: int, constant: float = 0) -> Formula:
+    return _plus(call("TsRank", x, days=d), constant)
+
+
+def _decay_linearly(x: Formula, d: int, dense: float = 0) -> Formula:
+    """BRAIN's `dense` says how to fill a missing value. Here a window that holds one has no value."""
+    return call("WMA", x, days=d)
+
+
 def _signed_power(x: Formula, y: Formula) -> Formula:
     return call("Mul", call("Sign", x), call("Pow", call("Abs", x), y))
 
@@ -185,14 +199,14 @@ _PAPER: dict[str, Function] = {
     "signedpower": _signed_power,
     "min": _extreme("Less"),
     "max": _extreme("Greater"),
-    "rank": lambda x, rate=2: call("Rank", x),  # BRAIN's rate only trades the sort's precision for its speed
+    "rank": _rank,
     "scale": _scale,
     "indneutralize": _in_group("GroupDemean"),
     "delay": over_lag("Ref"),
     "delta": over_lag("Delta"),
     "correlation": of_two_over_window("CorrOrZero"),
     "covariance": of_two_over_window("Cov"),
-    "decay_linear": lambda x, d, dense=0: call("WMA", x, days=d),
+    "decay_linear": _decay_linearly,
     "sum": over_window("Sum"),
     "product": over_window("Product"),
     "stddev": over_window("Std"),
@@ -200,7 +214,7 @@ _PAPER: dict[str, Function] = {
     "ts_max": over_window("Max"),
     "ts_argmin": over_window("IdxMin"),
     "ts_argmax": over_window("IdxMax"),
-    "ts_rank": lambda x, d, constant=0: _plus(call("TsRank", x, days=d), constant),
+    "ts_rank": _ts_rank,
 }
 _BRAIN: dict[str, Function] = {
     "add": _arithmetic("Add", 0),
