@@ -12,6 +12,8 @@ data:
   members: null          # symbol,start,end; null: every stock is a member
   benchmark: null        # date,close
   sectors: null          # symbol,sector
+  fundamentals: []       # files of symbol,announced and numbers; each is known from the next trading day
+  fundamentals_max_age: 400  # calendar days for which an announced figure is carried forward
   delistings: null       # symbol,date and optionally return: each stock's last day, and what its holders then got
   corrections: null      # rows of the findings file whose action you have changed
   suite: null            # your own Great Expectations suite, as JSON, for `validate` to run on the bars
@@ -23,7 +25,8 @@ data:
   columns: {}            # headers that aren't recognised, as in {close: PX_LAST}; a list if there is no header
   rows: {}               # keep only these rows of the bars, as in {SERIES: EQ}
   stocks_only: true      # leave out the indices and funds that lie among the stocks
-  fields: []             # more numeric columns for formulas and the search, as in [turnover_rate]
+  fields: {}             # more columns to learn from, with units, as in {eps: price}: price | shares | money | ratio
+  levels: quoted         # what Rank($close) sees: that day's raw price; rebased: the return since the stock's first bar
   prices: auto           # auto | raw | adjusted: whether an adjusting column has yet to be applied to the prices
   factor: auto           # auto | multiplier | divisor | event_multiplier | event_divisor: what adj_factor or split is
   qlib_volume: auto      # auto | raw | adjusted: how a Qlib store holds volume

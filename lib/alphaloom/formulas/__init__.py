@@ -3,7 +3,7 @@
 from alphaloom.formulas.custom import operators_fingerprint, pack_operators, register_operator, unpack_operators
 from alphaloom.formulas.engine import Engine, evaluate
 from alphaloom.formulas.grammar import Grammar
-from alphaloom.formulas.needs import lacking, require_fields
+from alphaloom.formulas.needs import extra_inputs, lacking, require_fields
 from alphaloom.formulas.operators import OPERATORS, Operator
 from alphaloom.formulas.parser import parse
 from alphaloom.formulas.tokens import from_tokens, to_tokens
@@ -20,6 +20,7 @@ __all__ = [
     "Group",
     "Operator",
     "evaluate",
+    "extra_inputs",
     "from_tokens",
     "lacking",
     "operators_fingerprint",

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from alphaloom.formulas.fields import read_field
 from alphaloom.formulas.gaps import Gaps
 from alphaloom.formulas.program import Program
-from alphaloom.formulas.tree import Call, Constant, Field, Formula, Group
+from alphaloom.formulas.tree import Call, Constant, Field, Formula
 from alphaloom.market.panel import Panel
+from alphaloom.market.units import as_quoted
 from alphaloom.types import Floats, Integers
 
 
@@ -39,7 +41,7 @@ class Block:
                 to_yield = results
                 if isinstance(node, Field):
                     out = self._field(node)
-                    out = out if price_scale == 1 else out * np.float32(price_scale**node.power)
+                    out = out if price_scale == 1 else out * np.float32(price_scale ** _price_power(node))
                 elif targets is not None and not is_operand:
                     out = targets[results[0]]
                     to_yield = results[1:]
@@ -91,19 +93,13 @@ class Block:
 
     def _field(self, field: Field) -> Floats:
         if field not in self._fields:
-            values = self._read(field)
+            values = read_field(field, self._panel, self._gather)
             if self._gaps.are_any:
                 closed_up = _buffers.get("field", *values.shape)
                 self._gaps.close(values, closed_up)
                 values = closed_up[self.skipped :].copy()
             self._fields[field] = values
         return self._fields[field]
-
-    def _read(self, field: Field) -> Floats:
-        if isinstance(field, Group):
-            codes = self._gather(self._panel.groups[field.name], -1)
-            return np.where(codes < 0, np.float32(np.nan), codes.astype(np.float32))
-        return self._gather(self._panel.fields[field.name], np.nan)
 
     def _gather(self, source: np.ndarray, before_data: float) -> np.ndarray:
         """Calendar rows, from as far back as the earlier bars can lie."""
@@ -113,6 +109,10 @@ class Block:
         rows[: -len(known)] = before_data
         known.take(self.stocks, axis=1, out=rows[-len(known) :], mode="clip")
         return rows
+
+
+def _price_power(field: Field) -> int:
+    return Field(field.name.removeprefix(as_quoted(""))).power
 
 
 class _Buffers(threading.local):

@@ -4,6 +4,7 @@
    during it, so it skips the cells that nobody needs and fits in the processor's cache (`Slab`).
 2. Formulas become one program, whose steps each compute just the rows that later steps need:
    the slab's days plus the look-back above them. Rows before the data starts are missing (`Program`).
+   A formula that depends on price levels is first restated in each day's quoted terms (`Levels`).
 3. Steps see each stock's bars with its gaps closed up, and results go back on the calendar (`Block.run`).
 4. Results go into buffers that each thread reuses, and slabs are spread over the threads.
 """
@@ -112,6 +113,7 @@ class Slab:
         One that can be computed straight into its row of `targets` may be, and is then not yielded.
         `price_scale` multiplies every price, and divides every volume.
         """
+        program = program.restated_for(self.panel)
         holds_enough = not self._has_leavers and program.history(self._skipped) <= self._history
         if holds_enough or not program.uses_earlier_cross_sections:
             yield from self._block.run(program, targets, price_scale)

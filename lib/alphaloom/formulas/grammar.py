@@ -5,16 +5,18 @@ stack it leads to can still be closed with the tokens left.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from alphaloom.formulas.needs import usable_fields
 from alphaloom.formulas.operators import OPERATORS, Operator
 from alphaloom.formulas.tokens import Days, Token, from_tokens, to_tokens
-from alphaloom.formulas.tree import Constant, Field, Formula, canonical
-from alphaloom.market.panel import FIELD_POWERS
+from alphaloom.formulas.tree import Call, Constant, Field, Formula, call_power, canonical
+from alphaloom.market.panel import FIELD_POWERS, Panel
+from alphaloom.market.units import UNIT_POWERS
 from alphaloom.types import Flags, Integers
 
 WINDOWS = (10, 20, 30, 40, 50)
@@ -54,10 +56,18 @@ class Grammar:
     """The formulas that a search may write, as a choice among tokens at each step.
 
     Actions are positions in `tokens`; the last action, `stop`, ends the formula. The operators are
-    those in the table when it is made.
+    those in the table when it is made. An extra field is a ratio, unless `units` says otherwise.
     """
 
-    def __init__(self, name: str, fields: Iterable[str], max_tokens: int = 15, max_lookback: int = 100) -> None:
+    def __init__(
+        self,
+        name: str,
+        fields: Iterable[str],
+        max_tokens: int = 15,
+        max_lookback: int = 100,
+        units: Mapping[str, str] | None = None,
+    ) -> None:
+        self._powers = FIELD_POWERS | {field: UNIT_POWERS[unit] for field, unit in (units or {}).items()}
         self.scale_free = name == "scale_free"
         self.max_tokens = max_tokens
         self.max_lookback = max_lookback
@@ -78,6 +88,17 @@ class Grammar:
         self._rolling = [token for token, _ in self._kinds if isinstance(token, Operator) and token.takes_days]
         self._mask = lru_cache(_REMEMBERED_STATES)(self._build_mask)
         self._result = lru_cache(_REMEMBERED_STATES)(self._derive_result)
+
+    @classmethod
+    def for_panel(cls, name: str, panel: Panel, max_tokens: int = 15, max_lookback: int = 100) -> Self:
+        """The grammar over the fields that the panel can serve, with their units."""
+        return cls(name, usable_fields(panel), max_tokens, max_lookback, panel.units)
+
+    def power(self, formula: Formula) -> float | None:
+        """As `Formula.power`, with the units of this grammar's fields."""
+        if isinstance(formula, Call):
+            return call_power(formula, [self.power(operand) for operand in formula.operands])
+        return self._powers.get(formula.name, 0) if isinstance(formula, Field) else 0
 
     def mask(self, draft: Draft) -> Flags:
         """Which actions are allowed next."""
@@ -150,7 +171,8 @@ class Grammar:
     def _leaf(self, token: Field | Constant) -> Term:
         if isinstance(token, Constant):
             return Term(0, nonnegative=self.scale_free and token.value > 0, constant=True)
-        return Term(token.power, nonnegative=token.name in FIELD_POWERS) if self.scale_free else Term(0)
+        power = self._powers.get(token.name, 0)
+        return Term(power, nonnegative=token.name in FIELD_POWERS) if self.scale_free else Term(0)
 
     def _build_mask(self, stack: Stack, days: int, left: int) -> Flags:
         mask = np.zeros(self.stop + 1, bool)

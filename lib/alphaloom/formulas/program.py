@@ -4,7 +4,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from alphaloom.formulas.fields import expanded
+from alphaloom.formulas.levels import Levels
+from alphaloom.formulas.needs import require_fields
 from alphaloom.formulas.tree import Call, Constant, Field, Formula
+from alphaloom.market.panel import FIELD_POWERS, Panel
 
 _Nodes = dict[Formula, tuple[int, tuple[int, ...]]]  # each node's position, and its operands'
 
@@ -28,6 +32,25 @@ class Program:
     def __init__(self, formulas: Sequence[Formula]) -> None:
         self._formulas = list(formulas)
         self._histories: dict[int, list[int]] = {}
+        self._restated: dict[object, Program] = {}
+
+    def restated_for(self, panel: Panel) -> "Program":
+        """The program that gives these formulas' values on that panel, with their levels as they were quoted."""
+        if self._is_scale_free:
+            return self
+        key = (tuple(panel.fields), tuple(panel.units.items()), panel.has_levels, panel.keeps_own_levels)
+        if key not in self._restated:
+            require_fields(self._formulas, panel)
+            formulas = [expanded(formula, panel.fields) for formula in self._formulas]
+            if not panel.keeps_own_levels:
+                formulas = list(map(Levels(panel.units).quoted, formulas))
+            self._restated[key] = Program(formulas)
+        return self._restated[key]
+
+    @cached_property
+    def _is_scale_free(self) -> bool:
+        """Whether its formulas read only the bars, and ignore their levels."""
+        return all(formula.power == 0 and formula.fields <= FIELD_POWERS.keys() for formula in self._formulas)
 
     @cached_property
     def steps(self) -> list[Step]:

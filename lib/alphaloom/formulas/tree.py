@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from alphaloom.formulas.operators import Operator
 from alphaloom.market.panel import FIELD_POWERS
 
 _GUARD = 1e-12
+_SINCE_LAST_BAR = ("returns", "market_returns")
 
 
 @dataclass(frozen=True)
@@ -18,11 +19,14 @@ class Field:
 
     name: str
 
-    lookback = 0
     depth = 0
 
     def __str__(self) -> str:
         return f"${self.name}"
+
+    @property
+    def lookback(self) -> int:
+        return 1 if self.name in _SINCE_LAST_BAR else 0
 
     @property
     def fields(self) -> frozenset[str]:
@@ -116,19 +120,22 @@ class Call:
         return frozenset[str]().union(*(operand.groups for operand in self.operands))
 
     @cached_property
-    def power(self) -> int | None:
-        """0 if the value ignores each stock's price level; see `powers`."""
-        powers = [operand.power for operand in self.operands]
-        # Zero, or a guard against dividing by it, is the same on any scale.
-        zeros = [isinstance(operand, Constant) and abs(operand.value) <= _GUARD for operand in self.operands]
-        if any(zeros) and not all(zeros):
-            other = [power for power, zero in zip(powers, zeros, strict=True) if not zero][-1]
-            adapts = not self.operator.exponents
-            powers = [other if zero and adapts else power for power, zero in zip(powers, zeros, strict=True)]
-        return None if None in powers else self.operator.power(*powers)
+    def power(self) -> float | None:
+        """0 if the value ignores each stock's price level, where every extra field is a ratio; see `powers`."""
+        return call_power(self, [operand.power for operand in self.operands])
 
 
 Formula = Field | Constant | Call
+
+
+def call_power(call: Call, powers: Sequence[float | None]) -> float | None:
+    """The call's power if its operands have those."""
+    # Zero, or a guard against dividing by it, is the same on any scale.
+    zeros = [isinstance(operand, Constant) and abs(operand.value) <= _GUARD for operand in call.operands]
+    if any(zeros) and not all(zeros) and not call.operator.exponents:
+        other = [power for power, zero in zip(powers, zeros, strict=True) if not zero][-1]
+        powers = [other if zero else power for power, zero in zip(powers, zeros, strict=True)]
+    return None if None in powers else call.operator.power(*powers)
 
 
 def subformulas(formula: Formula) -> Iterator[Formula]:

@@ -78,6 +78,8 @@ class Dataset:
             panel.symbols,
             [*panel.fields, *panel.quotes],
             panel.raw_prices,
+            panel.units,
+            panel.rebased,
             panel.rules,
             panel.group_names,
             self.anchors and asdict(self.anchors),

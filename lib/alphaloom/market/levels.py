@@ -1,7 +1,7 @@
-"""Price levels that outlive the file they came from.
+"""Rebased price levels that outlive the file they came from.
 
 Prices are rebased to each stock's first close, so a shorter file has other levels. A model whose
-formulas depend on levels stores one recent level per stock, and restores it before scoring.
+formulas depend on those, and not on quoted levels, stores one recent level per stock, and restores it before scoring.
 """
 
 from dataclasses import dataclass, replace
@@ -49,12 +49,15 @@ class Anchors:
         close = panel.fields["close"]
         first, last = np.datetime64(self.first), np.datetime64(self.last)
         scale = np.ones(len(panel.symbols), np.float32)
-        for stock in np.flatnonzero(panel.universe[days].any(axis=0)):
+        is_scored = panel.universe[days].any(axis=0)
+        for stock in np.flatnonzero(panel.traded.any(axis=0)):  # one that has left still counts in earlier ranks
             symbol = panel.symbols[stock]
             if symbol_key(symbol) in levels:
                 day, level = levels[symbol_key(symbol)]
                 if not panel.dates[0] <= np.datetime64(day) <= panel.dates[-1]:
-                    raise _refusal(formula, f"a bar for {symbol} on {day}", day)
+                    if is_scored[stock]:
+                        raise _refusal(formula, f"a bar for {symbol} on {day}", day)
+                    continue
                 # If that one row is missing, the nearest is a day's move away.
                 bars = np.flatnonzero(panel.traded[:, stock])
                 nearest = bars[np.abs(panel.dates[bars] - np.datetime64(day)).argmin()]
@@ -62,7 +65,7 @@ class Anchors:
                 continue
             # A stock that the model never saw is on its own first close, if the file shows that.
             listed = panel.dates[panel.traded[:, stock].argmax()]
-            if not (panel.dates[0] <= first or panel.dates[0] <= last < listed):
+            if is_scored[stock] and not (panel.dates[0] <= first or panel.dates[0] <= last < listed):
                 raise _refusal(formula, f"the whole history of {symbol}, which it has not seen", self.first)
         if (scale == 1).all():
             return panel
@@ -73,6 +76,6 @@ class Anchors:
 def _refusal(formula: str, missing: str, since: str) -> InputError:
     return InputError(
         f"this model has formulas that depend on price levels, such as {formula}, so it needs {missing}. "
-        f"Give it bars that reach back to {since}, or fit a model without them: "
-        "they come from discover.grammar: paper, or from your own formulas"
+        f"Give it bars that reach back to {since}, or fit it again on raw prices, or without such formulas: "
+        "they come from discover.grammar: paper, or from your own"
     )

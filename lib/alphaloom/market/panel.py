@@ -29,6 +29,8 @@ class Panel:
     `derived` holds values computed from the fields ahead of time, by name.
     `groups` holds each day's sector, and any industry and subindustry, as a place in `group_names` or -1.
     `rules` is `data.market`: whose trading rules apply.
+    `units` are the extra fields'. A price or share count among them is adjusted for splits, and is in `quotes` too.
+    `rebased` makes formulas take the fields' own levels, and not the quoted ones.
     """
 
     dates: Dates
@@ -42,6 +44,8 @@ class Panel:
     groups: Mapping[str, Integers] = field(default_factory=dict)
     group_names: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     rules: str = "auto"
+    units: Mapping[str, str] = field(default_factory=dict)
+    rebased: bool = False
 
     def __post_init__(self) -> None:
         self.member.flags.writeable = False
@@ -76,6 +80,33 @@ class Panel:
         names, codes = self.group_names["sector"], self.groups["sector"][-1]
         return {symbol: names[code] for symbol, code in zip(self.symbols, codes, strict=True) if code >= 0}
 
+    @cached_property
+    def market_returns(self) -> Floats:
+        """For each bar, the return since the stock's last bar of the members, equally weighted each day."""
+        close = self.fields["close"]
+        daily = np.nan_to_num(_member_means(close[1:] / close[:-1] - 1, self.universe[1:]))
+        level = np.append(0, np.cumsum(np.log1p(daily)))
+        previous = self.last_traded[:-1]
+        returns = np.full(close.shape, np.nan, np.float32)
+        np.expm1(level[1:, None] - level[previous], out=returns[1:], where=self.traded[1:] & (previous >= 0))
+        return returns
+
+    @cached_property
+    def market_intraday(self) -> Floats:
+        """For each bar, the members' mean return from that day's open to its close."""
+        means = _member_means(self.fields["close"] / self.fields["open"] - 1, self.universe)
+        return np.where(self.traded, means[:, None].astype(np.float32), np.float32(np.nan))
+
+    @property
+    def keeps_own_levels(self) -> bool:
+        """Whether formulas take the fields' levels as they are: rebased, or made with no quotes behind them."""
+        return self.rebased or "close" not in self.quotes
+
+    @property
+    def has_levels(self) -> bool:
+        """Whether formulas see prices and share counts as they were quoted."""
+        return self.raw_prices and not self.keeps_own_levels
+
     @property
     def origin(self) -> str:
         """The label that every result from this panel carries."""
@@ -92,6 +123,10 @@ class Panel:
         earlier = self.carried(self.fields["close"], slice(max(0, start - 1), max(0, stop - 1)))
         previous[len(previous) - len(earlier) :] = earlier
         return self.fields[price][days] / previous - 1
+
+    def on_levels(self, *, rebased: bool) -> Self:
+        """The panel with formulas reading its rebased levels, or its quoted ones."""
+        return self if rebased == self.rebased else replace(self, rebased=rebased)
 
     def days_between(self, first: Any, last: Any) -> slice:
         start = np.searchsorted(self.dates, np.datetime64(first, "D"))
@@ -121,6 +156,8 @@ class Panel:
             "synthetic": self.synthetic,
             "raw_prices": self.raw_prices,
             "rules": self.rules,
+            "units": self.units,
+            "rebased": self.rebased,
             **{kind: list(getattr(self, kind)) for kind in _ARRAYS},
             "symbols": self.symbols,
             "group_names": self.group_names,
@@ -148,9 +185,18 @@ class Panel:
                 raw_prices=about["raw_prices"],
                 synthetic=about["synthetic"],
                 rules=about.get("rules", "auto"),
+                units=about.get("units", {}),
+                rebased=about.get("rebased", False),
                 group_names={level: tuple(names) for level, names in about.get("group_names", {}).items()},
                 **arrays,
             )
+
+
+def _member_means(values: Floats, universe: Flags) -> Floats:
+    """Each day's mean; NaN if no member has a value."""
+    known = universe & ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return values.sum(axis=1, dtype=np.float64, where=known) / known.sum(axis=1)
 
 
 def map_array(path: Path) -> NDArray[Any]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from alphaloom.market.panel import FIELD_POWERS, Panel
+from alphaloom.market.units import as_quoted
 from alphaloom.types import Floats
 
 _VANISHING_SHARE = 0.1
@@ -13,7 +14,7 @@ _VANISHING_SHARE = 0.1
 def scrambled_from(panel: Panel, first: int, rng: np.random.Generator) -> Panel:
     """From day `first`, each day's price moves are dealt out afresh among the stocks, so nothing predicts a return.
 
-    Every other value gets noise, the groups are shuffled, and some stocks vanish.
+    Every other value gets noise, the groups and extra fields are shuffled among the stocks, and some stocks vanish.
     """
     prices = {name: values.copy() for name, values in panel.fields.items() if FIELD_POWERS.get(name) == 1}
     real = np.full(len(panel.symbols), np.nan)  # each stock's last close
@@ -35,10 +36,15 @@ def scrambled_from(panel: Panel, first: int, rng: np.random.Generator) -> Panel:
         )
 
     fields = {name: prices[name] if name in prices else noisy(values) for name, values in panel.fields.items()}
+    quotes = {name: noisy(values) for name, values in panel.quotes.items()}
+    for name in panel.units:  # so that who announces, and when, changes too
+        order = rng.permutation(len(panel.symbols))
+        fields[name][first:] = fields[name][first:, order]
+        if as_quoted(name) in quotes:
+            quotes[as_quoted(name)][first:] = quotes[as_quoted(name)][first:, order]
     vanishing = rng.random(len(panel.symbols)) < _VANISHING_SHARE
     for values in fields.values():
         values[first:, vanishing] = np.nan
-    quotes = {name: noisy(values) for name, values in panel.quotes.items()}
     groups = {
         level: np.vstack([codes[:first], rng.permutation(codes[first:], axis=1)])
         for level, codes in panel.groups.items()

@@ -24,6 +24,7 @@ from alphaloom.methods.model import Model
 from alphaloom.methods.registry import as_method, method_of
 from alphaloom.methods.storage import Choices, Provenance
 from alphaloom.params import Params
+from alphaloom.params.loading import dotted
 from alphaloom.params.methods import Learning
 from alphaloom.storage.hashing import content_hash
 
@@ -39,6 +40,9 @@ def fit_method(
     method = as_method(method, params)
     run = Run(params.seed, params.device, checkpoints or Checkpoints(), encoder_cache)
     dataset = _ending_with("valid", dataset.without_test())
+    # The paper's grammar mixes levels freely. Where they were never quoted, the return since the first bar stands in.
+    lacks_levels = _searches_levels(method) and not dataset.panel.raw_prices
+    dataset = _on_levels(dataset, rebased=dataset.panel.rebased or lacks_levels)
     fit = method.fit(dataset, run)
     if not (isinstance(fit, Fit) and isinstance(fit.model, Model)):
         raise InputError(f"{type(method).__name__}.fit should return Fit(model), where the model is a Model")
@@ -59,7 +63,8 @@ def refit_model(model: Model, dataset: Dataset, device: str = "auto", checkpoint
     require_refittable(model)
     before = model.provenance
     method = model.fitted_by or method_of(before)
-    dataset = _ending_with("train", dataset)
+    before.require_units(model.fields, dataset.panel)
+    dataset = _on_levels(_ending_with("train", dataset), rebased=bool(before.rebased))
     refitted = method.refit(model, dataset, Run(before.seed, device, checkpoints or Checkpoints()))
     return _recorded(refitted, method, dataset, before.seed, before.chosen, model)
 
@@ -104,6 +109,18 @@ def _ending_with(split: str, dataset: Dataset) -> Dataset:
     return dataset.labelled(dataset.panel.until(stop), dataset.split, dataset.label, dataset.anchors)
 
 
+def _searches_levels(method: Method) -> bool:
+    setting = method.setting_for("discover.grammar")
+    return setting is not None and dotted(method.model_dump())[setting] == "paper"
+
+
+def _on_levels(dataset: Dataset, *, rebased: bool) -> Dataset:
+    """Only rebased levels depend on where the file starts, so only they keep their anchors."""
+    return replace(
+        dataset, panel=dataset.panel.on_levels(rebased=rebased), anchors=dataset.anchors if rebased else None
+    )
+
+
 def _recorded(
     model: Model, method: Method, dataset: Dataset, seed: int, chosen: Choices, earlier: Model | None = None
 ) -> Model:
@@ -117,6 +134,8 @@ def _recorded(
         learnt_until=max(last_bar, (earlier and earlier.learnt_until) or last_bar),
         label=dataset.label,
         fields=tuple(dataset.panel.fields),
+        units=dict(dataset.panel.units),
+        rebased=dataset.panel.rebased,
         seed=seed,
         settings=method.model_dump(mode="json"),
         chosen=dict(chosen),

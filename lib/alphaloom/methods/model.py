@@ -63,6 +63,11 @@ class Model(ABC):
         return self.lookback // 2
 
     @property
+    def fields(self) -> frozenset[str]:
+        """The fields that it reads, if it knows. Each must have the unit that it had in the fit."""
+        return frozenset()
+
+    @property
     def learnt_until(self) -> date | None:
         """The date of the last bar that the fit or its choices used, if that is known."""
         return self.provenance.learnt_until
@@ -79,6 +84,7 @@ class Model(ABC):
 
     def score(self, panel: Panel, days: slice) -> Signal:
         """Scores for the traded members of those `days` that have enough history, with in-sample days marked."""
+        self.provenance.require_units(self.fields, panel)
         days = panel.with_history(days, self.lookback)
         columns = self._columns(panel, days)
         universe = panel.universe[days]

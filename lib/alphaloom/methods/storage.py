@@ -5,7 +5,7 @@ Format 2 adds the model's provenance and a checksum to format 1.
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -15,6 +15,8 @@ from pydantic import Field, JsonValue, TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from alphaloom.errors import InputError
+from alphaloom.market import Panel
+from alphaloom.market.units import UNIT_POWERS
 from alphaloom.params import LabelParams
 from alphaloom.params.kinds import Section
 from alphaloom.storage.files import read_json, replacing, require_version, write_json
@@ -33,7 +35,8 @@ class Provenance(Section):
     """What a model learnt from, and how. A pool from another tool, or a model in format 1, knows little of it.
 
     `data` is `synthetic` for the demo market. `learnt_until` is the last bar that the fit or its choices used.
-    `fields` are those that it was offered, `settings` are its method's, and `chosen` is what validation chose.
+    `fields` are those that it was offered, with the extra ones' `units`. `rebased` says whether it saw rebased price
+    levels or quoted ones. `settings` are its method's, and `chosen` is what validation chose.
     """
 
     method: str | None = None
@@ -43,9 +46,23 @@ class Provenance(Section):
     learnt_until: date | None = None
     label: LabelParams | None = None
     fields: tuple[str, ...] = ()
+    units: dict[str, str] = Field(default_factory=dict)
+    rebased: bool | None = None
     seed: int = 0
     settings: dict[str, JsonValue] = Field(default_factory=dict)
     chosen: dict[str, int | float | str] = Field(default_factory=dict)
+
+    def require_units(self, fields: Set[str], panel: Panel) -> None:
+        """Refuse a panel on which one of these fields would mean something else than it did in the fit."""
+        if self.rebased is None:  # it is still being fitted, or came from another tool
+            return
+        for name in sorted(fields):
+            learnt, given = self.units.get(name, "ratio"), panel.units.get(name, "ratio")
+            if name in panel.fields and UNIT_POWERS[learnt] != UNIT_POWERS[given]:
+                raise InputError(
+                    f"this model learnt from ${name} in the unit {learnt}, and here its unit is {given}: "
+                    f"set data.fields to {{{name}: {learnt}}}, or fit it again"
+                )
 
 
 @dataclass(frozen=True)
@@ -84,6 +101,8 @@ class SavedModel:
         anchors = self.config.get("anchors")
         if self.version == 1 and self.path.is_dir() and isinstance(anchors, dict):
             known["learnt_until"] = anchors["last"]  # they were taken at the end of validation
+        if self.version == 1:
+            known["rebased"] = True
         return Provenance.model_validate(known)
 
     def value(self, key: str, kind: type[Value]) -> Value:

@@ -42,6 +42,14 @@ _SPELLINGS = {
     "is_st": ("st",),
     "start": ("start_date from in_date 纳入日期", "s_con_indate"),
     "end": ("end_date to out_date 剔除日期", "s_con_outdate thru"),
+    "announced": (
+        "f_ann_date actual_ann_dt ann_date ann_dt announcement_date announce_date announced_date pub_date publish_date",
+        "published filing_date filed datekey rdq disclosed_date 实际公告日期 公告日期 公告日 披露日期 最新公告日期",
+    ),
+    "period": (
+        "period_end period_end_date end_date report_period fiscal_period fiscal_date_ending stat_date calendardate",
+        "datadate 报告期 截止日期",
+    ),
     "sector": ("industry gics_sector 行业",),
     "industry": ("gics_industry",),
     "subindustry": ("gics_sub_industry",),

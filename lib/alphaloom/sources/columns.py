@@ -8,14 +8,15 @@ from typing import Self
 
 from alphaloom.errors import InputError, did_you_mean
 from alphaloom.params import DataParams
+from alphaloom.params.data import is_field_name
 from alphaloom.sources.aliases import ALIASES
 
 PRICES = ("open", "high", "low", "close")
 LIMITS = ("limit_up", "limit_down", "is_st")
 ADJUSTERS = ("adj_factor", "adj_close", "pre_close")
 CORPORATE_ACTIONS = ("dividend", "split")
-DATE_COLUMNS = ("date", "start", "end")
-TEXT_COLUMNS = ("symbol", "name", "sector", "industry", "subindustry", "finding", "action", "series", "index")
+DATE_COLUMNS = ("date", "start", "end", "announced")
+TEXT_COLUMNS = ("symbol", "name", "sector", "industry", "subindustry", "finding", "action", "series", "index", "period")
 AMOUNT_UNITS = {"amount in thousands": 1000, "amount in ten thousands": 10_000}  # its name until it is typed
 FIELD_PREFIX = "field_"  # of the extra columns that `data.fields` names
 FILTER_PREFIX = "filter_"  # of the columns that `data.rows` chooses rows by
@@ -30,6 +31,8 @@ class Layout:
     optional: tuple[str, ...] = ()
     from_name: tuple[str, ...] = ()  # the file's name may stand in for one of these
     prefix: str | None = None  # columns that start with it are kept too
+    keeps_others: bool = False  # every other column is kept as a field, if its header can name one
+    fields_elsewhere: tuple[str, ...] = ()  # those of `data.fields` that other files hold
     order: tuple[str, ...] = ()  # of the columns in a file with no header
     may_be_empty: tuple[str, ...] = ()  # dates and texts that a row need not have
     skips_undated: bool = False  # a row with no date says nothing
@@ -46,9 +49,12 @@ class Layout:
         """This layout with the user's `columns`, `fields` and `rows`."""
         layout = replace(self, alternative=self.alternative and self.alternative.given(options))
         if self.is_bars:
-            fields = [FIELD_PREFIX + name for name in options.fields]
+            fields = [FIELD_PREFIX + name for name in options.fields if name not in self.fields_elsewhere]
             filters = [FILTER_PREFIX + header for header in options.rows]
             layout = replace(layout, required=(*self.required, *fields, *filters))
+        if "announced" in self.required:
+            fields = [FIELD_PREFIX + name for name in options.fields]
+            layout = replace(layout, optional=(*self.optional, *fields))
         if not isinstance(options.columns, Mapping):
             return replace(layout, order=options.columns) if self.is_bars else layout
         known = {*ALIASES, *options.fields}
@@ -71,6 +77,11 @@ class Layout:
             del found["time"]
         if self.prefix:
             found |= {header: at for at, header in enumerate(headers) if header.startswith(self.prefix)}
+        # A header that ends in a separator was split in the wrong way.
+        if self.keeps_others and not self.lacks(found) and not any(header.endswith((",", ";")) for header in headers):
+            names = {at: re.sub(r"\W+", "_", header).strip("_") for at, header in enumerate(headers)}
+            others = {FIELD_PREFIX + name: at for at, name in names.items() if at not in found.values()}
+            found = {column: at for column, at in others.items() if is_field_name(plain_name(column))} | found
         if self.alternative and set(found) <= set(self.alternative.required):
             other = self.alternative.recognise(headers)
             return found if self.alternative.lacks(other) else other
@@ -154,6 +165,7 @@ SECTORS = Layout(
     ("start", "industry", "subindustry"),
     may_be_empty=("sector", "start", "industry", "subindustry"),
 )
+FUNDAMENTALS = Layout("fundamentals", ("symbol", "announced"), ("period",), may_be_empty=("announced", "period"))
 SIGNAL = Layout(
     "signal",
     ("date", "symbol", "score"),

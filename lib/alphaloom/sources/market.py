@@ -1,18 +1,20 @@
 """A market as long tables: its clean bars, what the checks found, and the tables that describe its stocks."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
 import pyarrow.parquet
 
+from alphaloom.market.units import UNIT_POWERS
 from alphaloom.params import DataParams
 from alphaloom.sources import qlib
 from alphaloom.sources.cleaning import clean
 from alphaloom.sources.cleaning.findings import KEEP, KINDS, SET_ASIDE
 from alphaloom.sources.columns import BARS, CORRECTIONS
 from alphaloom.sources.demo import demo_bars
+from alphaloom.sources.fundamentals import read_fundamentals
 from alphaloom.sources.instruments import only_stocks
 from alphaloom.sources.members import members_without_bars, read_members
 from alphaloom.sources.reference import read_reference
@@ -22,7 +24,7 @@ from alphaloom.storage.files import read_json, reading, replacing, write_csv, wr
 FORMAT_VERSION = 2
 FINDINGS_FILE = "findings.csv"
 _TABLES = ("bars", "suspensions", "findings", "members")
-_ABOUT = ("raw_prices", "synthetic", "rules", "notes", "finding_notes")
+_ABOUT = ("raw_prices", "synthetic", "rules", "units", "rebased", "notes", "finding_notes")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,8 @@ class Market:
     raw_prices: bool = False
     synthetic: bool = False
     rules: str = "auto"  # data.market
+    units: dict[str, str] = field(default_factory=dict)  # of the extra fields
+    rebased: bool = False  # data.levels
     notes: list[str] = field(default_factory=list)  # on how the files were read
     finding_notes: list[str] = field(default_factory=list)
 
@@ -87,10 +91,20 @@ def read_market(
     data = data.model_copy(update={"members": members}) if isinstance(members, Path) else data  # not to be read as bars
     spans = None if members is None else read_members(members, data)
     wanted = list(spans["symbol"].cat.categories) if spans is not None and members_only else []
-    table, left_out = only_stocks(read_table(demo_bars() if bars is None else bars, BARS, data, wanted), data)
+    fundamentals = read_fundamentals(data) if data.fundamentals else None
+    announced = fundamentals.units if fundamentals else {}
+    layout = replace(BARS, fields_elsewhere=tuple(announced))
+    table, left_out = only_stocks(read_table(demo_bars() if bars is None else bars, layout, data, wanted), data)
+    reference = read_reference(data)
+    units = data.fields | announced
+    if "split" in table and table["split"].notna().any() and any(UNIT_POWERS[unit] for unit in units.values()):
+        reference["splits"] = table.loc[(table["split"] > 0) & (table["split"] != 1), ["date", "symbol", "split"]]
     corrections = None if data.corrections is None else read_table(data.corrections, CORRECTIONS, data)
     cleaned = clean(table, data, corrections)
     notes = [*qlib.notes_on(bars, data), *left_out, *cleaned.notes]
+    if fundamentals:
+        reference["fundamentals"] = fundamentals.table
+        notes += fundamentals.notes(cleaned.bars["date"].min())
     if spans is not None:
         notes += members_without_bars(spans, cleaned.bars)
     if bars is None:
@@ -100,10 +114,12 @@ def read_market(
         cleaned.suspensions,
         cleaned.findings,
         spans,
-        read_reference(data),
+        reference,
         raw_prices=cleaned.raw_prices,
         synthetic=bars is None,
         rules=data.market,
+        units=units,
+        rebased=data.levels == "rebased",
         notes=notes,
         finding_notes=cleaned.finding_notes,
     )

@@ -15,7 +15,8 @@ from alphaloom.market.splits import resolve_split
 from alphaloom.market.symbols import match_symbols
 from alphaloom.market.weights import INDEX_WEIGHT, drifted
 from alphaloom.params import LabelParams, SplitParams
-from alphaloom.sources.columns import FIELD_PREFIX, LIMITS
+from alphaloom.sources.columns import LIMITS
+from alphaloom.sources.extra_fields import ExtraFields
 from alphaloom.sources.market import Market
 from alphaloom.sources.rows import calendar_positions, day_numbers, starts_stock, stock_codes
 from alphaloom.types import Flags, Floats, Integers
@@ -66,8 +67,11 @@ def build_panel(market: Market) -> Panel:
     if "delistings" in market.reference:
         quotes[DELISTING_RETURN] = _mark_delistings(quotes["volume"], market.reference["delistings"], dates, symbols)
     fields = {name: grid(name, power) for name, power in FIELD_POWERS.items() if name in bars}
-    for name in bars.columns[bars.columns.str.startswith(FIELD_PREFIX)]:
-        fields[name.removeprefix(FIELD_PREFIX)] = np.nan_to_num(grid(name), nan=np.nan, posinf=np.nan, neginf=np.nan)
+    for name, values in ExtraFields(market).values():
+        with np.errstate(over="ignore"):
+            staged[:-1] = values
+        staged[np.isinf(staged)] = np.nan
+        (fields if name in market.units else quotes)[name] = staged.take(source)
     groups, group_names = _groups(market.reference.get("sectors"), dates, symbols)
     panel = Panel(
         dates=dates,
@@ -78,6 +82,8 @@ def build_panel(market: Market) -> Panel:
         raw_prices=market.raw_prices,
         synthetic=market.synthetic,
         rules=market.rules,
+        units=market.units,
+        rebased=market.rebased,
         groups=groups,
         group_names=group_names,
     )

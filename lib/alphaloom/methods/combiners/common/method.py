@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from alphaloom.errors import InputError
+from alphaloom.formulas import extra_inputs
+from alphaloom.formulas.lists import formulas_of
 from alphaloom.market import Dataset
 from alphaloom.methods.base import Fit, Method, Run
 from alphaloom.methods.combiners.common.matrix import FeatureMatrix
 from alphaloom.methods.combiners.common.model import CombinedModel, Combiner
-from alphaloom.methods.formula_model import extra_fields, inputs_of, saved_anchors, saved_formulas
+from alphaloom.methods.formula_model import saved_anchors, saved_formulas
 from alphaloom.methods.model import Model
 from alphaloom.methods.storage import Choices, SavedModel
 from alphaloom.params.methods import BestPractice
@@ -55,7 +57,7 @@ class LibraryMethod(CombinerMethod):
         return ["alpha158"]
 
     def fit(self, dataset: Dataset, run: Run) -> Fit:
-        formulas = [*inputs_of(self.library_names(), dataset.panel), *extra_fields(dataset.panel)]
+        formulas = [*formulas_of(self.library_names(), dataset.panel), *extra_inputs(dataset.panel)]
         if not formulas:
             raise InputError(f"{self.name} has nothing to learn from: name libraries, or give the bars extra fields")
         train, valid = (FeatureMatrix.of(formulas, self.labels, dataset, split) for split in ("train", "valid"))

@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 
 from alphaloom.errors import InputError
-from alphaloom.formulas import Formula
+from alphaloom.formulas import Formula, extra_inputs
+from alphaloom.formulas.lists import formulas_of
 from alphaloom.market import Dataset
 from alphaloom.methods.base import Fit, Run
 from alphaloom.methods.combiners.common.matrix import FeatureMatrix, SampledRows
@@ -14,7 +15,6 @@ from alphaloom.methods.combiners.common.method import CombinerMethod
 from alphaloom.methods.combiners.common.model import CombinedModel
 from alphaloom.methods.combiners.loom.network import LoomNetwork
 from alphaloom.methods.combiners.loom.zoo import build_zoo
-from alphaloom.methods.formula_model import extra_fields, inputs_of
 from alphaloom.methods.networks.common.training import Trainer
 from alphaloom.methods.searches.alphapareto.method import encoder_files, policy_proposer
 from alphaloom.methods.searches.common.method import with_start_inline
@@ -41,7 +41,7 @@ class Loom(LoomParams, CombinerMethod):
 
     def fit(self, dataset: Dataset, run: Run) -> Fit:
         own, found = self._candidates(dataset, run)
-        founders = [*own, *inputs_of(self.libraries, dataset.panel), *extra_fields(dataset.panel)]
+        founders = [*own, *formulas_of(self.libraries, dataset.panel), *extra_inputs(dataset.panel)]
         if not (founders or found):
             remedy = "raise discover.steps" if self.zoo else "raise loom.zoo above 0"
             raise InputError(

@@ -7,9 +7,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from alphaloom.formulas import extra_inputs
 from alphaloom.market import Dataset
 from alphaloom.methods.base import Fit, Method, Run
-from alphaloom.methods.formula_model import extra_fields
 from alphaloom.methods.model import Model
 from alphaloom.methods.networks.common.batches import WindowBatches
 from alphaloom.methods.networks.common.inputs import FEATURES
@@ -40,7 +40,7 @@ class NetworkMethod(WindowParams, Method):
         return self.steps
 
     def fit(self, dataset: Dataset, run: Run) -> Fit:
-        if unread := extra_fields(dataset.panel):
+        if unread := extra_inputs(dataset.panel):
             logger.warning(f"{self.name} learns from the bars alone, and doesn't read {', '.join(map(str, unread))}.")
         sectors = dataset.panel.sectors if self.reads_sectors else {}
         train, valid = (WindowBatches(dataset, split, self, sectors) for split in ("train", "valid"))

@@ -7,6 +7,7 @@ import numpy as np
 
 from alphaloom.errors import InputError, NothingLearnt, first_line
 from alphaloom.formulas import OPERATORS, Formula, parse, require_fields, to_tokens
+from alphaloom.formulas.needs import usable_fields
 from alphaloom.formulas.tree import canonical
 from alphaloom.market import Dataset
 from alphaloom.methods.base import Fit, Run
@@ -108,7 +109,7 @@ class Conversation(Proposer):
         search = self.search
         rules = _RULES.format(
             horizon=search.dataset.label.horizon,
-            fields=", ".join(f"${field}" for field in search.dataset.panel.fields),
+            fields=", ".join(f"${field}" for field in usable_fields(search.dataset.panel)),
             operators=", ".join(operator.usage for operator in OPERATORS.searched("scale_free")),
             meanings=describe_added_operators(),
             lookback=search.settings.max_lookback,
@@ -143,7 +144,7 @@ class Conversation(Proposer):
     def _out_of_bounds(self, formula: Formula) -> str | None:
         if formula.lookback > self.search.settings.max_lookback:
             return f"it looks back {formula.lookback} days"
-        if self.search.grammar.scale_free and formula.power != 0:
+        if self.search.grammar.scale_free and self.search.grammar.power(formula) != 0:
             return "it changes with the price level"
         return "it is too long" if len(to_tokens(formula)) > _MOST_TOKENS else None
 

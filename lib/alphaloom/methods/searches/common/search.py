@@ -15,10 +15,11 @@ from alphaloom.errors import NothingLearnt
 from alphaloom.evaluation import daily_ic, mean_of_known
 from alphaloom.evaluation.objectives import diversity_entropy, perturbation_noise, signal_objectives
 from alphaloom.formulas import Engine, Formula, Grammar, parse, to_tokens
+from alphaloom.formulas.lists import formulas_of
 from alphaloom.market import Dataset
 from alphaloom.methods.base import Fit
 from alphaloom.methods.checkpoints import Checkpoints, State
-from alphaloom.methods.formula_model import anchors_for, inputs_of
+from alphaloom.methods.formula_model import anchors_for
 from alphaloom.methods.searches.common.model import PoolModel, combine
 from alphaloom.methods.searches.common.pool import Outcome, Pool
 from alphaloom.methods.searches.common.space import AlphaSpace
@@ -63,8 +64,8 @@ class PoolSearch:
         panel = dataset.panel
         if "vwap" not in panel.fields:
             logger.warning("The data has no vwap, so the search runs without $vwap.")
-        self.grammar = Grammar(settings.grammar, panel.fields, settings.max_tokens, settings.max_lookback)
-        start = inputs_of(settings.start, panel)
+        self.grammar = Grammar.for_panel(settings.grammar, panel, settings.max_tokens, settings.max_lookback)
+        start = formulas_of(settings.start, panel)
         lookback = max([settings.max_lookback, *(formula.lookback for formula in start)])
         self.space = AlphaSpace(dataset, "train", lookback, labels)
         self.pool = Pool(self.space, settings.pool_size, settings.l1, start)
