@@ -102,6 +102,7 @@ def _for_installed_code(pipeline: Any) -> Any:
     """The pipeline without its code deps. The code lies outside the project, and the fingerprints stand in for it."""
     pipeline["vars"][0]["alphaloom"] = pipeline["vars"][0]["alphaloom"].replace("PYTHONPATH=lib ", "")
     set_code_deps(pipeline, lambda stage: ())
+    pipeline.ca.comment = None  # which is about those deps
     return pipeline
 
 
