@@ -24,7 +24,7 @@ from benchmarks.timing import race
 
 CACHE = Path(".cache/whole_market")
 # Stocks (in whole blocks of KunQuant's), days and timed rounds.
-RACES = [(304, 2560, 2), (5000, 768, 1)]
+RACES = [(304, 2560, 2), (5000, 512, 1)]
 
 
 def whole_market(store: Path) -> Panel:
