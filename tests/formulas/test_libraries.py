@@ -49,6 +49,7 @@ def test_a_library_names_what_the_data_cannot_support(caplog):
     assert len(values.columns) + len(left_out) == 101 + 191
     assert not left_out & set(values.columns)
     assert "no $cap, so alpha101 leaves out alpha101_056." in caplog.text
+    assert len(values.columns) == 82 + 188
     assert values.notna().any().all()
 
 
@@ -72,3 +73,17 @@ def test_the_commands_take_the_dialects(cli):
     cli("eval", gap, "alpha191_015", "--dialect", "wq", "--data", "bars.parquet", "--values", "values.parquet")
     values = pd.read_parquet("values.parquet")
     np.testing.assert_array_equal(values[gap], values["alpha191_015"])
+
+
+def test_both_libraries_run_on_real_a_shares(real_data):
+    folder = real_data / "cn"
+    bars = pd.read_parquet(folder / "bars.parquet")
+    bars = bars[bars["symbol"].isin(bars["symbol"].unique()[:100]) & bars["date"].astype(str).between("2016", "2019")]
+    panel = api.load_bars(
+        bars, sectors=folder / "sectors.csv", fundamentals=folder / "dividends.csv.gz", fields={"shares": "shares"}
+    )
+    values = api.values(["alpha101", "alpha191"], panel).set_index(["date", "symbol"])
+    assert len(values.columns) == 101 + 188
+    last_day = values.loc[values.index[-1][0]]
+    assert last_day.notna().mean().min() > 0.4
+    assert last_day.nunique().min() > 1
