@@ -62,7 +62,7 @@ def with_telling_earnings(folder):
     return dataset_from(bars, data__fundamentals=str(folder / "eps.parquet"), data__fields={"eps": "price"})
 
 
-@pytest.mark.parametrize("method", ["random", "alpha158", "loom"])
+@pytest.mark.parametrize("method", ["random", "alpha158", "loom", "maple", "fingat"])
 def test_a_method_learns_from_a_fundamental_and_its_model_needs_the_same_unit(method, tmp_path):
     dataset = with_telling_earnings(tmp_path)
     model = saved_again(fit_method(method, dataset, quick_params()).model, tmp_path)

@@ -60,8 +60,8 @@ class FinGatNetwork(WindowNetwork):
         self.out = nn.Sequential(nn.Linear(3 * width, width), nn.ReLU(), nn.Linear(width, 2))
 
     def forward(self, windows: Tensor) -> Tensor:
-        has_sectors = windows.shape[-1] > len(FEATURES)
-        return self.predict(self.scaler(windows[..., : len(FEATURES)]), windows[:, -1, -1] if has_sectors else None)
+        has_sectors = windows.shape[-1] > len(FEATURES) + len(self.extras)
+        return self.predict(self.scaled(windows), windows[:, -1, -1] if has_sectors else None)
 
     def predict(self, windows: Tensor, sectors: Tensor | None = None) -> Tensor:
         names, groups = (comoving(windows) if sectors is None else sectors).unique(return_inverse=True)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from alphaloom.errors import InputError
+from alphaloom.formulas import extra_inputs
 from alphaloom.market import Dataset, forward_returns
 from alphaloom.market.labels import can_be_ranked, to_learn_from
 from alphaloom.methods.networks.common.inputs import Windows, lookback
@@ -19,7 +20,8 @@ class WindowBatches:
     def __init__(
         self, dataset: Dataset, split: str, settings: WindowParams, sectors: Mapping[str, str] | None = None
     ) -> None:
-        self.windows = Windows(dataset.panel, dataset.days(split), settings.window, sectors)
+        extras = extra_inputs(dataset.panel)
+        self.windows = Windows(dataset.panel, dataset.days(split), settings.window, sectors, extras)
         label = LabelParams(horizon=settings.horizon, lag=dataset.label.lag)
         self._labels = to_learn_from(forward_returns(dataset.panel, label, self.windows.days), settings.labels)
         self._trim = settings.trim if split == "train" else 0.0

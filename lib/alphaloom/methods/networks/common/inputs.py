@@ -1,11 +1,11 @@
-"""The eight features, and the windows that are cut from them for one day at a time."""
+"""The eight features, any extra ones, and the windows that are cut from them for one day at a time."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from alphaloom.formulas import Engine, parse
+from alphaloom.formulas import OPERATORS, Call, Engine, Formula, parse
 from alphaloom.formulas.gaps import MAX_SKIPPED
 from alphaloom.market import Panel
 from alphaloom.market.symbols import symbol_key
@@ -35,19 +35,36 @@ def features(panel: Panel, days: slice) -> list[Floats]:
     return list(Engine(panel, FEATURE_LOOKBACK, days, all_stocks=True).values(FEATURES))
 
 
+def _ranked(formulas: Sequence[Formula], panel: Panel, days: slice) -> Floats:
+    """Each day's ranks among the members, with a mean of 0 and a spread of 1. A missing one is 0."""
+    ranks = Engine(panel, FEATURE_LOOKBACK, days).values([Call(OPERATORS["Rank"], (formula,)) for formula in formulas])
+    return np.nan_to_num((ranks - 0.5) * np.float32(np.sqrt(12)), copy=False)
+
+
 class Windows:
     """The inputs of a network, on those `days` that have enough history. A day has only its own traded members.
 
+    The ranks of the `extras` follow the eight features.
     With `sectors`, one more feature numbers each stock's sector, from 1. Those that have none share 0.
     """
 
-    def __init__(self, panel: Panel, days: slice, length: int, sectors: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        panel: Panel,
+        days: slice,
+        length: int,
+        sectors: Mapping[str, str] | None = None,
+        extras: Sequence[Formula] = (),
+    ) -> None:
+        self.extras = tuple(extras)
         self.days = panel.with_history(days, lookback(length))
         self.panel = panel
         self.length = length
         self._first = max(0, self.days.start - length + 1 - MAX_SKIPPED)
         self._traded = panel.traded[self._first : self.days.stop]
         self._features = features(panel, slice(self._first, self.days.stop))
+        if extras:
+            self._features.extend(_ranked(extras, panel, slice(self._first, self.days.stop)))
         if sectors:
             numbers = {sector: number for number, sector in enumerate(sorted({*sectors.values()}), 1)}
             by_key = {symbol_key(symbol): numbers[sector] for symbol, sector in sectors.items()}

@@ -1,13 +1,12 @@
 """The base of the methods that train a network on windows of bars."""
 
-import logging
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from typing import ClassVar
 
 import numpy as np
 
-from alphaloom.formulas import extra_inputs
+from alphaloom.formulas import parse
 from alphaloom.market import Dataset
 from alphaloom.methods.base import Fit, Method, Run
 from alphaloom.methods.model import Model
@@ -18,8 +17,6 @@ from alphaloom.methods.networks.common.network import WindowNetwork
 from alphaloom.methods.networks.common.training import Trainer, spread_days
 from alphaloom.methods.storage import SavedModel
 from alphaloom.params.methods import WindowParams
-
-logger = logging.getLogger(__name__)
 
 _SCALER_DAYS = 200
 
@@ -40,8 +37,6 @@ class NetworkMethod(WindowParams, Method):
         return self.steps
 
     def fit(self, dataset: Dataset, run: Run) -> Fit:
-        if unread := extra_inputs(dataset.panel):
-            logger.warning(f"{self.name} learns from the bars alone, and doesn't read {', '.join(map(str, unread))}.")
         sectors = dataset.panel.sectors if self.reads_sectors else {}
         train, valid = (WindowBatches(dataset, split, self, sectors) for split in ("train", "valid"))
         trainer = self.trained(self.network, train, valid, self.steps, run)
@@ -57,7 +52,9 @@ class NetworkMethod(WindowParams, Method):
 
     def load(self, saved: SavedModel, device: str) -> NetworkModel:
         sectors = saved.value("sectors", dict[str, str]) if "sectors" in saved.config else {}
-        return NetworkModel(self.network().restored(saved, device), self.window, sectors)
+        extras = saved.value("extras", list[str]) if "extras" in saved.config else []
+        network = self.network().reading([parse(text) for text in extras])
+        return NetworkModel(network.restored(saved, device), self.window, sectors)
 
     def trained(
         self,
@@ -70,7 +67,7 @@ class NetworkMethod(WindowParams, Method):
         """A finished training, of a network that scales its inputs as on the training days."""
 
         def scaled() -> WindowNetwork:
-            network = untrained()
+            network = untrained().reading(train.windows.extras)
             days = spread_days(train, _SCALER_DAYS)
             network.scaler.fit(np.vstack([train.inputs(day)[:, -1, : len(FEATURES)] for day in days]))
             return network

@@ -35,6 +35,10 @@ class NetworkModel(Model):
     def lookback(self) -> int:
         return lookback(self.window)
 
+    @property
+    def fields(self) -> frozenset[str]:
+        return frozenset[str]().union(*(formula.fields for formula in self.network.extras))
+
     def predict(self, panel: Panel, days: slice) -> Floats:
         return self.score(panel, days).grid(panel, days)
 
@@ -45,13 +49,13 @@ class NetworkModel(Model):
         return ensemble_figures(alphas, dataset.labels[days])
 
     def config(self) -> dict[str, object]:
-        return {"sectors": dict(self.sectors)}
+        return {"sectors": dict(self.sectors), "extras": list(map(str, self.network.extras))}
 
     def files(self) -> dict[str, bytes]:
         return self.network.files()
 
     def _columns(self, panel: Panel, days: slice) -> dict[str, Floats]:
-        windows = Windows(panel, days, self.window, self.sectors)
+        windows = Windows(panel, days, self.window, self.sectors, self.network.extras)
         edges = row_edges(panel.universe[days])
         cells = np.empty((1 + self.network.outputs, edges[-1]), np.float32)
         with progress(f"scoring with {self.provenance.method}", len(edges) - 1) as show:

@@ -1,6 +1,7 @@
 """What the training loop needs of a network."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Self
 
 import safetensors.torch
@@ -8,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from alphaloom.compute.device import torch_device
+from alphaloom.formulas import Formula
 from alphaloom.methods.networks.common.inputs import FEATURES
 from alphaloom.methods.networks.common.layers import Scaler
 from alphaloom.methods.storage import WEIGHTS, SavedModel
@@ -47,10 +49,25 @@ class WindowNetwork(Network):
     def __init__(self) -> None:
         super().__init__()
         self.scaler = Scaler(len(FEATURES))
+        self.extras: tuple[Formula, ...] = ()
+
+    def reading(self, extras: Sequence[Formula]) -> Self:
+        """Itself, with a layer that mixes these further inputs into the features, so that any backbone can use them."""
+        self.extras = tuple(extras)
+        if extras:
+            self.mixer = nn.Linear(len(extras), len(FEATURES), bias=False)
+        return self
+
+    def scaled(self, windows: Tensor) -> Tensor:
+        """The scaled features, with any extra inputs mixed in."""
+        features = self.scaler(windows[..., : len(FEATURES)])
+        if not self.extras:
+            return features
+        return features + self.mixer(windows[..., len(FEATURES) : len(FEATURES) + len(self.extras)])
 
     def forward(self, windows: Tensor) -> Tensor:
         """One day's stocks x days x features, to stocks x alphas."""
-        return self.predict(self.scaler(windows).contiguous())
+        return self.predict(self.scaled(windows).contiguous())
 
     @abstractmethod
     def predict(self, windows: Tensor) -> Tensor:
