@@ -60,8 +60,9 @@ def _unmet_need(formula: Formula, panel: Panel) -> tuple[str, str]:
     if panel.has_levels:
         return "", ""
     if per_share := sorted(name for name in formula.fields if _follows_splits(name, panel)):
-        remedy = "Set data.levels to quoted" if panel.rebased and panel.raw_prices else _RAW_PRICES
-        return "raw prices", f"${per_share[0]} has to follow splits, which adjusted prices hide. {remedy}."
+        if panel.rebased and panel.raw_prices:
+            return "quoted levels", f"${per_share[0]} doesn't fit rebased prices: set data.levels to quoted."
+        return "raw prices", f"${per_share[0]} has to follow splits, which adjusted prices hide. {_RAW_PRICES}."
     if not panel.keeps_own_levels and Levels(panel.units).matter_to(formula):
         return "raw prices", (
             "It depends on the level of a price or volume, and an adjusted level knows of later splits. "
