@@ -255,6 +255,8 @@ stages:
       - lib/alphaloom/methods/networks/common/method.py
       - lib/alphaloom/methods/networks/common/model.py
       - lib/alphaloom/methods/networks/common/network.py
+      - lib/alphaloom/methods/networks/common/sampling.py
+      - lib/alphaloom/methods/networks/common/summaries.py
       - lib/alphaloom/methods/networks/common/training.py
       - lib/alphaloom/methods/networks/common/transformer.py
       - lib/alphaloom/methods/networks/maple
@@ -317,6 +319,8 @@ stages:
       - lib/alphaloom/methods/networks/common/inputs.py
       - lib/alphaloom/methods/networks/common/layers.py
       - lib/alphaloom/methods/networks/common/network.py
+      - lib/alphaloom/methods/networks/common/sampling.py
+      - lib/alphaloom/methods/networks/common/summaries.py
       - lib/alphaloom/methods/networks/common/training.py
       - lib/alphaloom/methods/networks/maple/__init__.py
       - lib/alphaloom/methods/networks/maple/attention.py
@@ -452,6 +456,8 @@ stages:
       - lib/alphaloom/methods/networks/common/method.py
       - lib/alphaloom/methods/networks/common/model.py
       - lib/alphaloom/methods/networks/common/network.py
+      - lib/alphaloom/methods/networks/common/sampling.py
+      - lib/alphaloom/methods/networks/common/summaries.py
       - lib/alphaloom/methods/networks/common/training.py
       - lib/alphaloom/methods/networks/common/transformer.py
       - lib/alphaloom/methods/networks/maple
@@ -644,6 +650,8 @@ stages:
       - lib/alphaloom/methods/networks/common/method.py
       - lib/alphaloom/methods/networks/common/model.py
       - lib/alphaloom/methods/networks/common/network.py
+      - lib/alphaloom/methods/networks/common/sampling.py
+      - lib/alphaloom/methods/networks/common/summaries.py
       - lib/alphaloom/methods/networks/common/training.py
       - lib/alphaloom/methods/networks/common/transformer.py
       - lib/alphaloom/methods/networks/maple

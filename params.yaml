@@ -4,7 +4,7 @@ threads: null            # null: every core, or 1 for each trial or study run
 device: auto             # auto | cpu | cuda | cuda:N
 workers: null            # processes for trials and study runs; null: cores / threads
 cluster: null            # a Ray address, to send them there instead
-preset: default          # paper: AlphaPareto's own grammar, shaping and lag, wherever those are null
+preset: default          # paper: the papers' own grammar, shaping, lag and max_stocks, wherever those are null
 models: [loom, alphapareto, maple]   # the methods that the pipeline fits: any that `alphaloom fit` takes
 
 data:
@@ -82,6 +82,7 @@ maple:                   # the other networks take these too. Any method may add
   dropout: 0.1
   learning_rate: 0.001
   batch: 1
+  max_stocks: null       # a larger day is sampled in training, and summarised for attention | all; null: the preset's, 800, or all for paper
   check_every: 100       # steps between checks on validation
   patience: 10           # checks without a gain before it stops
   labels: raw
@@ -107,6 +108,7 @@ loom:                    # its search takes the budget and the other params of d
   dropout: 0.3
   learning_rate: 0.001
   batch: 1
+  max_stocks: null
   check_every: 500
   patience: 10
 
@@ -125,6 +127,7 @@ mlp:
   learning_rate: 0.001   # of the first draw
   steps: 500
   batch: 4
+  max_stocks: null       # as for maple
   dropout: 0.1
   check_every: 100
   patience: 10

@@ -1,7 +1,9 @@
-"""MAPLE's training step and scoring, beside the same network in plain PyTorch."""
+"""MAPLE's training step and scoring: on 500 and 5,000 stocks, and beside the same network in plain PyTorch."""
 
 import resource
+import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import torch
@@ -10,16 +12,20 @@ from torch import Tensor, nn
 
 from alphaloom.compute.device import torch_device
 from alphaloom.console import print_table
-from alphaloom.market import Dataset, Split
 from alphaloom.methods import fit_method
-from alphaloom.methods.networks.common.inputs import with_features
+from alphaloom.methods.base import Run
+from alphaloom.methods.networks.common.batches import WindowBatches
 from alphaloom.methods.networks.common.mamba import Mamba
+from alphaloom.methods.networks.common.training import Trainer
 from alphaloom.methods.networks.maple.attention import attend, attend_with_torch
-from alphaloom.methods.networks.maple.method import MapleNetwork
+from alphaloom.methods.networks.maple.method import Maple, MapleNetwork
 from alphaloom.params import MapleParams, build_params
-from benchmarks.markets import random_panel
+from benchmarks.markets import random_dataset
 from benchmarks.plain_maple import PlainMaple
 from benchmarks.timing import race
+
+_DAYS = 3000
+_STEPS = 40
 
 
 def step(network: nn.Module, optimizer: torch.optim.Optimizer, windows: Tensor, labels: Tensor) -> None:
@@ -35,9 +41,11 @@ def score(network: nn.Module, windows: Tensor) -> Tensor:
     return network(windows).cpu()
 
 
-def main(stocks: list[int] | None = None, device: str = "cpu", rounds: int = 15) -> None:
-    if device == "cpu":
-        train_the_whole_market()  # first, since the plain network needs more memory
+def main(stocks: list[int] | None = None, device: str = "cpu", rounds: int = 15, plain: bool = True) -> None:
+    """--no-plain leaves out the races with plain PyTorch."""
+    compare_market_sizes(device)
+    if not plain:
+        return
     where, rows = torch_device(device), []
     for count in stocks or [300, 800]:
         windows, labels = torch.randn(count, 20, 8, device=where), torch.randn(count, device=where)
@@ -86,15 +94,34 @@ def race_parts(stocks: list[int], where: torch.device) -> None:
     print_table(["part", "ours ms", "library's ms", "ratio"], rows)
 
 
-def train_the_whole_market() -> None:
-    """A few steps and a check on 5,000 stocks x 3,000 days, with the cached features in memory too."""
-    panel = with_features(random_panel(3000, 5000))
-    dates, params = panel.dates.tolist(), build_params({"maple.steps": 3, "device": "cpu"})
-    split = Split({"train": (dates[0], dates[-11]), "valid": (dates[-10], dates[-1])})
-    attend(*torch.ones(2, 1, 1, 16, requires_grad=True), torch.ones(1, 1)).sum().backward()  # compiled, so not timed
-    fit = fit_method("maple", Dataset.labelled(panel, split, params.label, None), params)
-    gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    print(f"5,000 stocks x 3,000 days: {fit.timings['seconds_per_step']:.1f} s a step, {gigabytes:.1f} GB at the peak")
+def compare_market_sizes(device: str) -> None:
+    """Each size has a process of its own, so that its peak memory is its own."""
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        small, large = pool.map(partial(costs, device=device), (500, 5000))
+    rows = [[name, small[name], large[name], large[name] / small[name]] for name in small]
+    print_table([f"MAPLE, {_DAYS:,} days", "500 stocks", "5,000 stocks", "ratio"], rows)
+
+
+def costs(stocks: int, device: str) -> dict[str, float]:
+    """Of training and scoring with the default settings, from the bars."""
+    dataset = random_dataset(_DAYS, stocks)
+    model = fit_method(Maple(steps=2), dataset, build_params({"device": device})).model  # which also compiles
+
+    method = Maple(check_every=_STEPS)
+    train, valid = (WindowBatches(dataset, split, method) for split in ("train", "valid"))
+    trainer = Trainer(method.network, train, valid, method, Run(device=device))
+    started = time.perf_counter()
+    trainer.advance()
+    check = time.perf_counter() - started - trainer.seconds
+
+    scoring = race({str(days): partial(model.score, dataset.panel, slice(-days, None)) for days in (1, 10)}, 3)
+    return {
+        "a step, ms": 1e3 * trainer.seconds / _STEPS,
+        "a check on validation, ms": 1e3 * check,
+        "scoring a day among ten, ms": 1e3 * scoring["10"] / 10,
+        "scoring one day alone, ms": 1e3 * scoring["1"],
+        "peak memory, GB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6,
+    }
 
 
 if __name__ == "__main__":

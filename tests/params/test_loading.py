@@ -111,3 +111,14 @@ def test_a_bad_param_gets_one_line_that_names_it(default_params, setting, proble
     with pytest.raises(InputError, match=problem) as error:
         load_params(default_params, [setting])
     assert "\n" not in str(error.value)
+
+
+@pytest.mark.filterwarnings("ignore:preset")
+def test_max_stocks_follows_the_preset_in_a_file_that_lacks_it_unless_it_is_written(tmp_path):
+    path = tmp_path / "params.yaml"
+    path.write_text(FIRST_RELEASE.read_text().replace("preset: default", "preset: paper"))
+    assert load_params(FIRST_RELEASE).maple.max_stocks == 800
+    assert load_params(path).maple.max_stocks == with_overrides(load_params(path), {"seed": 1}).loom.max_stocks == "all"
+    path.write_text(FIRST_RELEASE.read_text().replace("\nloom:", "  max_stocks: 500\n\nloom:"))
+    params = load_params(path, ["preset=paper"])
+    assert (params.maple.max_stocks, params.loom.max_stocks, params.label.lag) == (500, "all", 0)

@@ -8,6 +8,7 @@ from alphaloom.methods.model import Model
 from alphaloom.methods.storage import A_MODEL, CONFIG, Provenance, SavedModel
 from alphaloom.params import Params
 from alphaloom.params.catalog import DEFINED, installed_methods, method_names
+from alphaloom.params.methods import LargeMarketParams
 from alphaloom.storage.files import reading
 
 
@@ -39,7 +40,10 @@ def as_method(method: str | Method, params: Params) -> Method:
 def method_of(provenance: Provenance) -> Method:
     """The method that fitted a saved model. Format 1 stored all of a shared section, so the rest is left out."""
     kind = method_class(str(provenance.method))
-    return kind.of({key: value for key, value in provenance.settings.items() if kind.has_setting(key)})
+    settings = {key: value for key, value in provenance.settings.items() if kind.has_setting(key)}
+    if issubclass(kind, LargeMarketParams):
+        settings.setdefault("max_stocks", "all")  # a network of format 1 took every day in full
+    return kind.of(settings)
 
 
 def load_model(path: Path, device: str = "auto") -> Model:

@@ -10,16 +10,17 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from alphaloom.errors import AlphaloomWarning, InputError, did_you_mean
-from alphaloom.params.schema import PRESET_KEYS, PRESETS, Params
+from alphaloom.params.schema import MAIN_PRESETS, PRESET_KEYS, PRESETS, Params
 from alphaloom.params.space import Range, search_space
 from alphaloom.params.yaml_text import parse_yaml
 
 Schema = TypeVar("Schema", bound=BaseModel)
 _LAG = "label.lag"
+_MAIN_KEYS = tuple(MAIN_PRESETS["default"])
 
 
 class _PresetBesideDefaults(Params):
-    """Params whose file names a preset, and also writes each of the preset's keys at its default."""
+    """Params whose file names a preset, and also writes each of the preset's main keys at its default."""
 
 
 def load_params(path: Path | None, settings: Sequence[str] = (), more: Mapping[str, Any] | None = None) -> Params:
@@ -55,16 +56,16 @@ def parse_settings(settings: Sequence[str]) -> dict[str, Any]:
 def build_params(overrides: Mapping[str, Any], content: Mapping[str, Any] | None = None) -> Params:
     """Params from a nested mapping and dotted overrides. The preset fills those of its keys that are absent or null.
 
-    A mapping that writes all those keys at their defaults would leave a preset no effect, so they give way to it. The
-    lag alone, which says when a trade is possible, gives way only to a preset among the overrides.
+    A mapping that writes all the main keys at their defaults would leave a preset no effect, so they give way to it.
+    The lag alone, which says when a trade is possible, gives way only to a preset among the overrides.
     """
     schema = Params
     if content and _writes_the_defaults(content):
         if "preset" in overrides:
-            content = nested(dict.fromkeys(PRESET_KEYS), content)
+            content = nested(dict.fromkeys(_MAIN_KEYS), content)
         elif content.get("preset", "default") != "default":
-            content = nested({key: None for key in PRESET_KEYS if key != _LAG}, content)
-            schema = _PresetBesideDefaults if overrides.keys().isdisjoint(PRESET_KEYS) else Params
+            content = nested({key: None for key in _MAIN_KEYS if key != _LAG}, content)
+            schema = _PresetBesideDefaults if overrides.keys().isdisjoint(_MAIN_KEYS) else Params
     tree = nested(overrides, content)
     unwritten = [key for key in PRESET_KEYS if _is_unwritten(tree, key)]
     preset = PRESETS.get(str(tree.get("preset")), PRESETS["default"])
@@ -79,13 +80,13 @@ def with_overrides(params: Params, overrides: Mapping[str, Any]) -> Params:
     """A copy of the params with these dotted keys changed."""
     written = params.model_dump(exclude_unset=True)
     if isinstance(params, _PresetBesideDefaults):
-        written = nested(PRESETS["default"], written)
+        written = nested(MAIN_PRESETS["default"], written)
     return build_params(overrides, written)
 
 
 def require_preset_effect(params: Params) -> None:
-    """Refuse a preset whose every value is overruled by a written one."""
-    preset = PRESETS[params.preset]
+    """Refuse a preset whose every main value is overruled by a written one."""
+    preset = MAIN_PRESETS[params.preset]
     if params.preset != "default" and all(attrgetter(key)(params) != value for key, value in preset.items()):
         raise InputError(
             f"preset: {params.preset} would have no effect, since a written value beats it: "
@@ -95,7 +96,7 @@ def require_preset_effect(params: Params) -> None:
 
 def _writes_the_defaults(content: Mapping[str, Any]) -> bool:
     written = dotted(content)
-    return all(written.get(key) == value for key, value in PRESETS["default"].items())
+    return all(written.get(key) == value for key, value in MAIN_PRESETS["default"].items())
 
 
 def _is_unwritten(tree: Mapping[str, Any], key: str) -> bool:

@@ -23,6 +23,9 @@ Alphas = Annotated[Count, Field(le=256)]
 DropoutRate = Annotated[Share, Field(le=0.9)]
 Trim = Annotated[Share, Field(le=0.25)]
 Batch = Annotated[Count, Field(le=1024)]
+MaxStocks = Annotated[Whole, Field(ge=10)] | Literal["all"]
+
+MAX_STOCKS = 800  # so that an index up to the size of CSI800 is taken in full
 
 
 class Learning(Section):
@@ -96,7 +99,13 @@ class DiscoverParams(Learning, PolicyParams, SearchParams):
     """The section `discover`: AlphaPareto's settings, of which the other searches take those that they have."""
 
 
-class TrainingParams(Learning):
+class LargeMarketParams(Section):
+    """A network learns from a sample of a day that has more than `max_stocks`, and attends to summaries of it."""
+
+    max_stocks: MaxStocks = MAX_STOCKS
+
+
+class TrainingParams(LargeMarketParams, Learning):
     """The settings of the training loop."""
 
     steps: Count = 1000
@@ -119,7 +128,7 @@ class LayerParams(Section):
     dropout: DropoutRate = 0.1
 
 
-class HeadParams(LayerParams):
+class HeadParams(LayerParams, LargeMarketParams):
     """MAPLE's head and losses."""
 
     alphas: Alphas = 24

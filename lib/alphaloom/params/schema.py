@@ -19,6 +19,7 @@ from alphaloom.params.kinds import (
     Whole,
 )
 from alphaloom.params.methods import (
+    MAX_STOCKS,
     AgentParams,
     BestPractice,
     DiscoverParams,
@@ -122,8 +123,14 @@ class Params(Section):
         return files | ({"discover.start_file": self.discover.start_file} if self.discover.start_file else {})
 
 
-PRESETS: dict[str, dict[str, Any]] = {
+# What a preset chooses for any market. A params.yaml of the first release writes these out, and has no others.
+MAIN_PRESETS: dict[str, dict[str, Any]] = {
     "default": {"discover.grammar": "scale_free", "discover.shaping": "gain", "label.lag": 1},
     "paper": {"discover.grammar": "paper", "discover.shaping": "none", "label.lag": 0},
+}
+_MAX_STOCKS_KEYS = ("maple.max_stocks", "loom.max_stocks", "mlp.max_stocks")
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": MAIN_PRESETS["default"] | dict.fromkeys(_MAX_STOCKS_KEYS, MAX_STOCKS),
+    "paper": MAIN_PRESETS["paper"] | dict.fromkeys(_MAX_STOCKS_KEYS, "all"),
 }
 PRESET_KEYS = tuple(PRESETS["default"])

@@ -9,6 +9,7 @@ from alphaloom.methods.networks.common.layers import Dropout
 from alphaloom.methods.networks.common.losses import standardised
 from alphaloom.methods.networks.common.method import NetworkMethod
 from alphaloom.methods.networks.common.network import WindowNetwork
+from alphaloom.methods.networks.common.summaries import summarising
 from alphaloom.params.kinds import Positive
 from alphaloom.params.methods import LayerParams, Trim
 
@@ -27,7 +28,9 @@ class MasterNetwork(WindowNetwork):
         self.dropout = Dropout(settings.dropout)
         self.positions = nn.Parameter(0.1 * torch.randn(settings.window, width))
         self.over_time = nn.TransformerEncoderLayer(width, 4, width, 0, batch_first=True, norm_first=True)
-        self.over_stocks = nn.TransformerEncoderLayer(width, 2, width, 0, norm_first=True)
+        self.over_stocks = summarising(
+            nn.TransformerEncoderLayer(width, 2, width, 0, norm_first=True), settings.max_stocks
+        )
         self.key = nn.Linear(width, width, bias=False)
         self.out = nn.Linear(width, 1)
 

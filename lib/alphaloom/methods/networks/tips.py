@@ -20,6 +20,7 @@ from alphaloom.methods.networks.common.inputs import FEATURES
 from alphaloom.methods.networks.common.method import NetworkMethod
 from alphaloom.methods.networks.common.model import NetworkModel
 from alphaloom.methods.networks.common.network import WindowNetwork
+from alphaloom.methods.networks.common.sampling import sample_rows
 from alphaloom.methods.networks.common.training import Trainer
 from alphaloom.methods.networks.common.transformer import Transformer
 from alphaloom.methods.networks.maple.loss import soft_ranks
@@ -78,11 +79,16 @@ class Student(Teacher):
 
 
 class TeacherBatches(WindowBatches):
-    """The training days, labelled by the teachers."""
+    """The training days, labelled by the teachers. A large day is cut to a sample first, which spares them the rest."""
 
     def __init__(self, dataset: Dataset, settings: "Tips", teachers: Sequence[WindowNetwork]) -> None:
         super().__init__(dataset, "train", settings)
         self.teachers = teachers
+        self.max_stocks = settings.max_stocks
+
+    def inputs(self, day: int) -> Floats:
+        windows = super().inputs(day)
+        return windows[sample_rows(len(windows), self.max_stocks, np.random.default_rng(day))]
 
     def labels(self, day: int) -> Floats:
         inputs = self.inputs(day)

@@ -1,9 +1,9 @@
 """The one training loop.
 
-1. A step takes `batch` random training days, each with its own stocks.
+1. A step takes `batch` random training days, each with its own stocks, or a sample of `max_stocks` of them.
 2. A running average of the weights smooths out the noise of so small a batch.
-3. Every `check_every` steps that average is scored on validation. The best one is kept, and
-   training stops after `patience` checks without a better one.
+3. Every `check_every` steps that average is scored on validation, on the same samples each time. The best one is
+   kept, and training stops after `patience` checks without a better one.
 """
 
 import math
@@ -25,6 +25,7 @@ from alphaloom.methods.base import Fit, Run
 from alphaloom.methods.checkpoints import State
 from alphaloom.methods.model import Model
 from alphaloom.methods.networks.common.network import Network
+from alphaloom.methods.networks.common.sampling import rankable_rows
 from alphaloom.params.methods import TrainingParams
 from alphaloom.types import Floats, Integers
 
@@ -114,16 +115,16 @@ class Trainer(Generic[Trained]):
 
     def advance(self) -> None:
         """Train up to the next check, and make it."""
-        # Seeded afresh, so that a resumed run draws the same days and dropout.
+        # Seeded afresh, so that a resumed run draws the same days, stocks and dropout.
         rng = np.random.default_rng([self.run.seed, self.step])
         torch.manual_seed(int(rng.integers(2**63)))
         steps = min(self.settings.check_every, self.settings.steps - self.step)
         started = time.perf_counter()
-        losses = [self._learn(rng.choice(self.train.days, self.settings.batch)) for _ in range(steps)]
+        losses = [self._learn(rng.choice(self.train.days, self.settings.batch), rng) for _ in range(steps)]
         means = {name: torch.stack([row[name] for row in losses]).mean().item() for name in losses[0]}
         self.seconds += time.perf_counter() - started
         # The last step's loss is from before its update, so the weights that it left are tried too.
-        outputs = self._averaged.alphas(self.train.inputs(int(self.train.days[-1])))
+        outputs = self._averaged.alphas(self._sample(self.train, int(self.train.days[-1]), rng)[0])
         require_finite([torch.tensor(means["loss"]), torch.from_numpy(outputs)], "its learning_rate")
         self.curve.append(
             {"step": self.step, **means, "valid_rank_ic": self._validate(self.valid) if self.valid else np.nan}
@@ -140,12 +141,12 @@ class Trainer(Generic[Trained]):
             getattr(self, name).load_state_dict(part)
         self.step, self.seconds, self.curve = state["progress"]
 
-    def _learn(self, days: np.ndarray) -> dict[str, torch.Tensor]:
+    def _learn(self, days: np.ndarray, rng: np.random.Generator) -> dict[str, torch.Tensor]:
         self.optimizer.zero_grad()
         for day in days:
+            inputs, labels = (torch.from_numpy(part).to(self.device) for part in self._sample(self.train, day, rng))
             # Unlabelled stocks stay in the forward pass: on the day, nobody knew which those would be.
-            predictions = self.network(torch.from_numpy(self.train.inputs(day)).to(self.device))
-            labels = torch.from_numpy(self.train.labels(day)).to(self.device)
+            predictions = self.network(inputs)
             known = ~labels.isnan()
             losses = self.network.losses(predictions[known], labels[known])
             (losses["loss"] / len(days)).backward()
@@ -156,11 +157,18 @@ class Trainer(Generic[Trained]):
         return {name: loss.detach() for name, loss in losses.items()}
 
     def _validate(self, valid: DayBatches) -> float:
+        rng = np.random.default_rng(0)  # so that all checks, of all seeds and trials, are of the same stocks
+        samples = (self._sample(valid, day, rng) for day in spread_days(valid, _VALIDATION_DAYS))
         ics = [
-            daily_rank_ic(mean_zscore(self._averaged.alphas(valid.inputs(day)))[None], valid.labels(day)[None])
-            for day in spread_days(valid, _VALIDATION_DAYS)
+            daily_rank_ic(mean_zscore(self._averaged.alphas(inputs))[None], labels[None]) for inputs, labels in samples
         ]
         return float(np.mean(ics))
+
+    def _sample(self, batches: DayBatches, day: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """The inputs and labels of at most `max_stocks` of the day's stocks."""
+        labels = batches.labels(day)
+        rows = rankable_rows(labels, self.settings.max_stocks, rng)
+        return batches.inputs(day)[rows], labels[rows]
 
 
 @torch.no_grad()

@@ -1,7 +1,8 @@
 """Attention across stocks whose value is a single number, compiled for the CPU.
 
-It is quadratic in the stocks, and so most of the work on a large market. torch's fused kernel would pad each
-value to the keys' width. Here a tile of keys stays in cache, with stocks innermost, while every query visits it.
+torch's fused kernel would pad each value to the keys' width. Here a tile of stocks stays in cache, and is the
+innermost loop. In `attend`, which is quadratic, it holds keys and every query visits it. In `attend_to_summaries`,
+which is linear, it holds queries and every summary visits it.
 """
 
 from collections.abc import Callable
@@ -37,6 +38,18 @@ def attend_with_torch(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     value = functional.pad(value[..., None], (0, key.shape[-1] - 1))
     query, key, value = (part[None].contiguous() for part in (query, key, value))
     return functional.scaled_dot_product_attention(query, key, value)[0, :, :, 0]
+
+
+def attend_to_summaries(query: Tensor, key: Tensor, value: Tensor, log_counts: Tensor) -> Tensor:
+    """`attend` to a few keys that each stand for many stocks. Here `query` is heads x width x stocks."""
+    heads, width, stocks = query.shape
+    key = key / width**0.5
+    if width > KEY_WIDTH or not key.is_cpu or key.requires_grad:
+        return (value[:, None] @ torch.baddbmm(log_counts[:, None], key, query).softmax(dim=1))[:, 0]
+    key = functional.pad(key / np.log(2), (0, KEY_WIDTH - width))
+    out = query.new_empty(heads, stocks)
+    _to_summaries(*(part.contiguous().numpy() for part in (query, key, value, log_counts / np.log(2), out)))
+    return out
 
 
 def _tiled(part: Tensor) -> Tensor:
@@ -127,6 +140,39 @@ def _forward(query: Floats, key: Floats, value: Floats, out: Floats, log_total: 
     for row in range(stocks):
         out[row] = sums[row] / totals[row]
         log_total[row] = tops[row] + np.log2(totals[row])
+
+
+@fusing_kernel
+def _to_summaries(query: Floats, key: Floats, value: Floats, log_counts: Floats, out: Floats) -> None:
+    heads, width, stocks = query.shape
+    queries = np.zeros(KEY_WIDTH * _TILE, np.float32)
+    logits = np.empty((len(log_counts), _TILE), np.float32)
+    for head in range(heads):
+        keys = key[head]
+        for start in range(0, stocks, _TILE):
+            count, span = _filled(stocks, start // _TILE)
+            for k in range(width):
+                given = query[head, k, start:]
+                for s in range(count):
+                    queries[np.uint64(k * _TILE + s)] = given[s]
+            tops = np.full(_TILE, -(2**30), np.int32)
+            for summary in range(len(logits)):
+                own = logits[summary]
+                log_count = log_counts[summary]
+                for s in range(span):
+                    own[s] = logit = log_count + _logit(keys, summary, queries, s)
+                    tops[s] = max(tops[s], np.int32(logit))
+            totals = np.zeros(_TILE, np.float32)
+            sums = np.zeros(_TILE, np.float32)
+            for summary in range(len(logits)):
+                own = logits[summary]
+                worth = value[head, summary]
+                for s in range(span):
+                    weight = _two_to_the(own[s] - np.float32(tops[s]))
+                    totals[s] += weight
+                    sums[s] += weight * worth
+            for s in range(count):
+                out[head, np.uint64(start + s)] = sums[s] / totals[s]
 
 
 @fusing_kernel
