@@ -1,6 +1,6 @@
 """Formula values on a panel.
 
-1. The days are cut into slabs of about a year. A slab keeps only the stocks that are members
+1. The days are cut into slabs of up to a year. A slab keeps only the stocks that are members
    during it, so it skips the cells that nobody needs and fits in the processor's cache (`Slab`).
 2. Formulas become one program, whose steps each compute just the rows that later steps need:
    the slab's days plus the look-back above them. Rows before the data starts are missing (`Program`).
@@ -9,6 +9,7 @@
 4. Results go into buffers that each thread reuses, and slabs are spread over the threads.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -23,7 +24,11 @@ from alphaloom.formulas.tree import Formula
 from alphaloom.market.panel import Panel
 from alphaloom.types import Flags, Floats, Integers
 
-SLAB_DAYS = 256
+SLAB_DAYS = 256  # at most
+# A wide panel is cut into this many slabs, for as many threads, as long as each has enough cells to be worth one.
+# Neither depends on the machine, so neither do the roundings of sums over slabs.
+_SLABS = 16
+_LEAST_CELLS = 1 << 18
 # As a `price_scale`, this changes every rounding error, and nothing else in a scale-free formula.
 NUDGE = 1.0001237
 
@@ -31,6 +36,13 @@ NUDGE = 1.0001237
 def evaluate(formula: Formula, panel: Panel, days: slice | None = None, *, all_stocks: bool = False) -> Floats:
     """Days x stocks values for each day's members, or with `all_stocks` for the others too."""
     return Engine(panel, formula.lookback, days, all_stocks=all_stocks).values([formula])[0]
+
+
+def slab_days(panel: Panel, days: slice) -> list[slice]:
+    """The days of each slab."""
+    members = int(panel.universe[days][::16].sum(axis=1).max(initial=1))
+    length = min(SLAB_DAYS, max(math.ceil((days.stop - days.start) / _SLABS), math.ceil(_LEAST_CELLS / members)))
+    return [slice(start, min(start + length, days.stop)) for start in range(days.start, days.stop, length)]
 
 
 class Engine:
@@ -41,10 +53,7 @@ class Engine:
         self.lookback = lookback
         self.days = slice(*(days or slice(None)).indices(len(panel.dates))[:2])
         self.shape = (self.days.stop - self.days.start, len(panel.symbols))
-        self.slabs = [
-            Slab(panel, slice(start, min(start + SLAB_DAYS, self.days.stop)), lookback, all_stocks)
-            for start in range(self.days.start, self.days.stop, SLAB_DAYS)
-        ]
+        self.slabs = [Slab(panel, part, lookback, all_stocks) for part in slab_days(panel, self.days)]
 
     def program(self, formulas: Sequence[Formula]) -> Program:
         """The formulas' steps, for `Slab.run`."""

@@ -40,15 +40,20 @@ def mean_zscore(alphas: Floats) -> Floats:
     return zscore(alphas, np.ones(alphas.shape, bool)).mean(axis=0)
 
 
-def squash(values: Floats, among: Flags) -> Floats:
+def squash(values: Floats, among: Flags, out: Floats | None = None) -> Floats:
     """Z-scores of d / sqrt(1 + d^2), where d is the distance from the median in half-ranges from 10% to 90%.
 
     It tames outliers as a rank does. Unlike a rank it is continuous, so rounding can't reorder tied stocks.
     """
     _require_one_shape(values, among)
-    values = np.where(among, values, np.float32(np.nan))
-    _squash_rows(values, np.sort(values, axis=1))
-    return zscore(values, among)
+    among = np.ascontiguousarray(among, bool)
+    known, ordered = (np.empty(values.shape, np.float32) for _ in range(2))
+    _copy_flagged(np.ascontiguousarray(values, np.float32), among, known, ordered)
+    ordered.sort(axis=1)
+    _squash_rows(known, ordered)
+    out = ordered if out is None else out
+    write_zscores(known, among, np.ones(len(out)), out)
+    return out
 
 
 def _require_one_shape(*grids: np.ndarray) -> None:
@@ -84,6 +89,16 @@ def write_zscores(values: Floats, among: Flags, day_scale: Floats, out: Floats) 
             z = np.float32((values[t, s] - mean) * scale)
             out[t, s] = z if among[t, s] & (z == z) else np.float32(0)
     return covered
+
+
+@kernel
+def _copy_flagged(values: Floats, among: Flags, one: Floats, other: Floats) -> None:
+    """Two copies, with NaN for the stocks that aren't flagged."""
+    missing = np.float32(np.nan)
+    for t in range(len(values)):
+        for s in range(values.shape[1]):
+            value = values[t, s]
+            one[t, s] = other[t, s] = value if among[t, s] else missing
 
 
 @summing_kernel

@@ -7,6 +7,7 @@ from alphaloom.market.cross_section import rank
 from alphaloom.market.delisting import DELISTING_RETURN
 from alphaloom.market.limits import UP, at_limit
 from alphaloom.market.panel import Panel
+from alphaloom.market.periods import periods
 from alphaloom.params import LabelParams
 from alphaloom.params.methods import Labels
 from alphaloom.types import Flags, Floats, Integers
@@ -21,20 +22,25 @@ def forward_returns(panel: Panel, label: LabelParams, days: slice | None = None)
     with any delisting return: dropping the stocks that are later suspended or delisted would flatter every signal.
     """
     start, stop, _ = (days or slice(None)).indices(len(panel.dates))
-    close = panel.fields["close"]
     returns = np.full((stop - start, len(panel.symbols)), np.nan, np.float32)
-    matured = stop - start - label.lag - label.horizon
-    if matured > 0:
-        entry_days = slice(start + label.lag, stop - label.horizon)
-        entry = close[entry_days]
-        exit_ = panel.carried(close, slice(stop - matured, stop))
-        if DELISTING_RETURN in panel.quotes:
-            _exit_at_delistings(exit_, panel, entry_days, label.horizon)
-        labelled = panel.universe[start : start + matured]
-        if label.lag:
-            labelled = labelled & ~at_limit(panel, entry_days, UP)
-        np.copyto(returns[:matured], (exit_ - entry) / entry, where=labelled)
+    matured = slice(start, stop - label.lag - label.horizon)
+    if matured.stop > start:
+        for period in periods(matured, len(panel.symbols)):
+            _write_returns(panel, label, period, returns[period.start - start : period.stop - start])
     return returns
+
+
+def _write_returns(panel: Panel, label: LabelParams, days: slice, out: Floats) -> None:
+    close = panel.fields["close"]
+    entry_days = slice(days.start + label.lag, days.stop + label.lag)
+    entry = close[entry_days]
+    exit_ = panel.carried(close, slice(entry_days.start + label.horizon, entry_days.stop + label.horizon))
+    if DELISTING_RETURN in panel.quotes:
+        _exit_at_delistings(exit_, panel, entry_days, label.horizon)
+    labelled = panel.universe[days]
+    if label.lag:
+        labelled = labelled & ~at_limit(panel, entry_days, UP)
+    np.copyto(out, (exit_ - entry) / entry, where=labelled)
 
 
 def _exit_at_delistings(exit_: Floats, panel: Panel, entry_days: slice, horizon: int) -> None:

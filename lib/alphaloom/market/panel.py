@@ -16,6 +16,7 @@ FORMAT_VERSION = 1
 FIELD_POWERS = {"open": 1, "high": 1, "low": 1, "close": 1, "vwap": 1, "volume": -1}
 GROUP_LEVELS = ("sector", "industry", "subindustry")
 _ARRAYS = ("fields", "quotes", "derived", "groups")
+_MOST_CELLS_COPIED = 100_000_000
 
 Dates = NDArray[np.datetime64]
 
@@ -69,8 +70,9 @@ class Panel:
     @cached_property
     def last_traded(self) -> Integers:
         """For each cell, the latest day up to it on which the stock traded; -1 if there is none."""
-        days = np.arange(len(self.dates), dtype=np.int32)[:, None]
-        return np.maximum.accumulate(np.where(self.traded, days, np.int32(-1)), axis=0)
+        kind = np.int16 if len(self.dates) < 1 << 14 else np.int32
+        latest = np.where(self.traded, np.arange(len(self.dates), dtype=kind)[:, None], kind(-1))
+        return np.maximum.accumulate(latest, axis=0, out=latest)
 
     @cached_property
     def sectors(self) -> dict[str, str]:
@@ -139,8 +141,13 @@ class Panel:
         return slice(min(max(start, lookback), stop), stop)
 
     def until(self, stop: int) -> Self:
-        """The panel as it stood before day `stop`, with no trace of stocks that joined later."""
+        """The panel as it stood before day `stop`, with no trace of stocks that joined later.
+
+        One that is too large to hold twice shares this one's rows instead, and keeps those stocks as non-members.
+        """
         stocks = np.flatnonzero(self.universe[:stop].any(axis=0))
+        if stop * len(stocks) > _MOST_CELLS_COPIED:
+            return self._first_rows(stop)
 
         arrays: dict[str, Any] = {
             kind: {name: array[:stop].take(stocks, axis=1) for name, array in getattr(self, kind).items()}
@@ -190,6 +197,14 @@ class Panel:
                 group_names={level: tuple(names) for level, names in about.get("group_names", {}).items()},
                 **arrays,
             )
+
+    def _first_rows(self, stop: int) -> Self:
+        arrays: dict[str, Any] = {
+            kind: {name: array[:stop] for name, array in getattr(self, kind).items()} for kind in _ARRAYS
+        }
+        panel = replace(self, dates=self.dates[:stop], member=self.member[:stop], **arrays)
+        vars(panel).update({name: getattr(self, name)[:stop] for name in ("traded", "universe", "last_traded")})
+        return panel
 
 
 def _member_means(values: Floats, universe: Flags) -> Floats:

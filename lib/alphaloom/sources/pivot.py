@@ -1,5 +1,6 @@
 """From screened long bars to the panel and its labels."""
 
+import os
 from dataclasses import replace
 from datetime import date
 
@@ -21,7 +22,7 @@ from alphaloom.sources.market import Market
 from alphaloom.sources.rows import calendar_positions, day_numbers, starts_stock, stock_codes
 from alphaloom.types import Flags, Floats, Integers
 
-MAX_CELLS = 100_000_000
+MAX_CELLS = 250_000_000
 
 
 def build_dataset(market: Market, split: SplitParams, label: LabelParams) -> Dataset:
@@ -36,31 +37,32 @@ def build_panel(market: Market) -> Panel:
     day, stock = day_numbers(bars), stock_codes(bars)
     in_calendar = np.bincount(day - day.min()) > 0
     dates = (np.flatnonzero(in_calendar) + day.min()).astype("datetime64[D]")
-    if len(dates) * len(symbols) > MAX_CELLS:
-        raise InputError(
-            f"the bars span {len(dates):,} days x {len(symbols):,} stocks; the limit is {MAX_CELLS:,} cells"
-        )
+    _require_room(len(dates), len(symbols), grids=len(bars.columns) + len(market.units))
     row = calendar_positions(day)
-    # Which bar each cell holds; -1 is the NaN that `grid` appends.
-    source = np.full((len(dates), len(symbols)), -1, np.int64)
-    source[row, stock] = np.arange(len(bars))
-
     member = np.arange(len(dates))[:, None] >= row[starts_stock(stock)]
     weights = market.reference.get("weights")
     if market.members is not None or weights is not None:
         member &= _membership(market.members, weights, dates, symbols)
-    wanted: Flags = np.logical_or.reduce(member & (source >= 0))
+    wanted = np.bincount(stock[member[row, stock]], minlength=len(symbols)) > 0
     if not wanted.any():
         raise InputError(f"no stock is a member on a day that it traded; the bars run from {dates[0]} to {dates[-1]}")
-    source = source if wanted.all() else source.compress(wanted, axis=1)
-    staged = np.full(len(bars) + 1, np.nan, np.float32)
+    symbols = [symbol for symbol, keep in zip(symbols, wanted, strict=True) if keep]
+    member = member if wanted.all() else member.compress(wanted, axis=1)
+    # Each bar's cell. Those of the stocks that are left out share a spare one, after the last.
+    cell = np.where(wanted[stock], row * np.int64(len(symbols)) + (wanted.cumsum() - 1)[stock], member.size)
+    del day, row
+    staged = np.empty(len(bars), np.float32)
+
+    def placed(values: Floats) -> Floats:
+        cells = np.full(member.size + 1, np.nan, np.float32)
+        cells[cell] = values
+        return cells[:-1].reshape(member.shape)
 
     def grid(name: str, power: int = 0) -> Floats:
         values, factor = bars[name].to_numpy(), bars["factor"].to_numpy()
-        (np.divide if power < 0 else np.multiply)(values, factor if power else 1, out=staged[:-1], casting="unsafe")
-        return staged.take(source)
+        (np.divide if power < 0 else np.multiply)(values, factor if power else 1, out=staged, casting="unsafe")
+        return placed(staged)
 
-    symbols = [symbol for symbol, keep in zip(symbols, wanted, strict=True) if keep]
     quotes = {name: grid(name) for name in ("close", "volume", *LIMITS) if name in bars}
     if market.suspensions is not None:
         _mark_suspensions(quotes["volume"], market.suspensions, dates, symbols)
@@ -69,15 +71,15 @@ def build_panel(market: Market) -> Panel:
     fields = {name: grid(name, power) for name, power in FIELD_POWERS.items() if name in bars}
     for name, values in ExtraFields(market).values():
         with np.errstate(over="ignore"):
-            staged[:-1] = values
+            staged[:] = values
         staged[np.isinf(staged)] = np.nan
-        (fields if name in market.units else quotes)[name] = staged.take(source)
+        (fields if name in market.units else quotes)[name] = placed(staged)
     groups, group_names = _groups(market.reference.get("sectors"), dates, symbols)
     panel = Panel(
         dates=dates,
         symbols=tuple(symbols),
         fields=fields,
-        member=np.ascontiguousarray(member[:, wanted]),
+        member=member,
         quotes=quotes,
         raw_prices=market.raw_prices,
         synthetic=market.synthetic,
@@ -91,6 +93,20 @@ def build_panel(market: Market) -> Panel:
         return panel
     index_weights = drifted(*_snapshots(weights, dates, symbols), panel.carried(fields["close"], slice(None)))
     return replace(panel, quotes=quotes | {INDEX_WEIGHT: index_weights})
+
+
+def _require_room(days: int, stocks: int, grids: int) -> None:
+    """Refuse a panel that is past the limit, or whose float32 grids this machine can't hold."""
+    size = f"the bars span {days:,} days x {stocks:,} stocks"
+    if days * stocks > MAX_CELLS:
+        raise InputError(f"{size}; the limit is {MAX_CELLS:,} cells")
+    needed = 4 * days * stocks * grids
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else needed
+    if needed > memory:
+        raise InputError(
+            f"{size}, which needs over {needed / 1e9:,.3g} GB, and this machine has {memory / 1e9:,.3g}: "
+            "give fewer stocks, years or fields"
+        )
 
 
 def _stocks_of(table: pd.DataFrame, symbols: list[str]) -> Integers:
