@@ -76,28 +76,7 @@ stages:
       - lib/alphaloom/compute
       - lib/alphaloom/console.py
       - lib/alphaloom/errors.py
-      - lib/alphaloom/evaluation/__init__.py
-      - lib/alphaloom/evaluation/ic.py
-      - lib/alphaloom/evaluation/intervals.py
-      - lib/alphaloom/evaluation/objectives.py
-      - lib/alphaloom/evaluation/signal.py
-      - lib/alphaloom/formulas
-      - lib/alphaloom/imports.py
       - lib/alphaloom/market
-      - lib/alphaloom/methods/__init__.py
-      - lib/alphaloom/methods/base.py
-      - lib/alphaloom/methods/checkpoints.py
-      - lib/alphaloom/methods/fitting.py
-      - lib/alphaloom/methods/formula_model.py
-      - lib/alphaloom/methods/model.py
-      - lib/alphaloom/methods/networks/__init__.py
-      - lib/alphaloom/methods/networks/common/__init__.py
-      - lib/alphaloom/methods/networks/common/inputs.py
-      - lib/alphaloom/methods/registry.py
-      - lib/alphaloom/methods/searches/__init__.py
-      - lib/alphaloom/methods/searches/common/__init__.py
-      - lib/alphaloom/methods/searches/common/model.py
-      - lib/alphaloom/methods/storage.py
       - lib/alphaloom/params
       - lib/alphaloom/project/__init__.py
       - lib/alphaloom/project/bars.py
@@ -498,20 +477,22 @@ stages:
     metrics:
       - metrics/tune.json: {cache: false}
 
+  # A tuned model comes `after` the untuned one's signal, which it copies if tuning changed nothing.
   predict:
     foreach:
-      loom: {fit: loom, model: models/loom, signal: loom.parquet, metrics: loom.json}
-      alphapareto: {fit: discover, model: models/pool.json, signal: alphapareto.parquet, metrics: alphapareto.json}
-      alphapareto_tuned: {fit: discover, model: models/tuned/pool.json, signal: alphapareto_tuned.parquet, metrics: alphapareto_tuned.json}
-      maple: {fit: maple, model: models/maple, signal: maple.parquet, metrics: maple.json}
-      maple_tuned: {fit: maple, model: models/tuned/maple, signal: maple_tuned.parquet, metrics: maple_tuned.json}
-      others: {fit: others, model: models, signal: others, metrics: others}
+      loom: {fit: loom, model: models/loom, signal: loom.parquet, metrics: loom.json, after: features/whole/dataset.json}
+      alphapareto: {fit: discover, model: models/pool.json, signal: alphapareto.parquet, metrics: alphapareto.json, after: features/whole/dataset.json}
+      alphapareto_tuned: {fit: discover, model: models/tuned/pool.json, signal: alphapareto_tuned.parquet, metrics: alphapareto_tuned.json, after: signals/alphapareto.parquet}
+      maple: {fit: maple, model: models/maple, signal: maple.parquet, metrics: maple.json, after: features/whole/dataset.json}
+      maple_tuned: {fit: maple, model: models/tuned/maple, signal: maple_tuned.parquet, metrics: maple_tuned.json, after: signals/maple.parquet}
+      others: {fit: others, model: models, signal: others, metrics: others, after: features/whole/dataset.json}
     do:
       cmd: ${alphaloom} predict ${key}
       deps:
         - data/fingerprints/predict.json
         - data/fingerprints/${item.fit}.json
         - data/${item.model}
+        - data/${item.after}
         - data/features/whole
         - lib/alphaloom/__init__.py
         - lib/alphaloom/compute

@@ -1,8 +1,12 @@
-from typing import Annotated
+import shutil
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from alphaloom.stages.options import Settings
+
+if TYPE_CHECKING:
+    from alphaloom.project.layout import ModelFiles
 
 
 def run(
@@ -36,8 +40,26 @@ def run(
     for files in wanted:
         models.require_fresh_model(files)
     for files in wanted:
-        loaded = load_model(files.model, params.device)
-        signal = loaded.score(dataset.panel, slice(None))
-        figures = assess(loaded, dataset, ["test"], signal) | models.signal_record(files)
-        signal.save(files.signal, dataset)
+        figures = _copied_from_untuned(files)
+        if figures is None:
+            loaded = load_model(files.model, params.device)
+            signal = loaded.score(dataset.panel, slice(None))
+            figures = assess(loaded, dataset, ["test"], signal) | models.signal_record(files)
+            signal.save(files.signal, dataset)
         publish_figures(files.test_metrics, files.name, figures)
+
+
+def _copied_from_untuned(files: "ModelFiles") -> dict[str, Any] | None:
+    """The untuned model's figures, with its signal copied, if this is the same model on the same features."""
+    from alphaloom.project import layout, models
+    from alphaloom.storage.files import read_json, replacing
+
+    untuned = layout.ModelFiles(files.method)
+    if files == untuned or not (untuned.signal.is_file() and untuned.test_metrics.is_file()):
+        return None
+    figures = read_json(untuned.test_metrics, "the output of `alphaloom predict`")
+    if figures.get(models.MADE_FROM) != models.signal_record(files)[models.MADE_FROM]:
+        return None
+    with replacing(files.signal) as draft:
+        shutil.copyfile(untuned.signal, draft)
+    return figures

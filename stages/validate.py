@@ -27,20 +27,28 @@ def run(
 
 
 def _validate(settings: list[str] | None) -> None:
+    import shutil
+    from concurrent.futures import ThreadPoolExecutor
+
     from alphaloom.project import layout
     from alphaloom.project.workspace import Workspace
     from alphaloom.sources import Market
-    from alphaloom.sources.expectations import check_own_suite, check_promises
-    from alphaloom.storage.files import write_metrics
+    from alphaloom.storage.files import replacing, write_metrics
 
     workspace = Workspace(settings, "validate")
     suite = workspace.params.data.suite
-    with workspace.validating():
-        market = Market.load(layout.INGESTED, "ingest")
+    with workspace.validating(), ThreadPoolExecutor(1) as background:
+        loading = background.submit(Market.load, layout.INGESTED, "ingest")
+        from alphaloom.sources.expectations import check_own_suite, check_promises  # which takes seconds too
+
+        market = loading.result()
         check_promises(market.bars)
         if suite:
             market.finding_notes.extend(check_own_suite(market.bars, suite))
-        market.save(layout.VALIDATED)
+            market.save(layout.VALIDATED)
+        else:
+            with replacing(layout.VALIDATED) as draft:
+                shutil.copytree(layout.INGESTED, draft)
     summary = market.summary()
     write_metrics(layout.VALIDATION, summary)
     print(
