@@ -1,5 +1,6 @@
 """Days with more than `max_stocks`: samples in training, and summaries in attention."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import torch
 
 from alphaloom.methods import as_method, fit_method, load_model
 from alphaloom.methods.assessment import assess
+from alphaloom.methods.networks import fingat
+from alphaloom.methods.networks.common import model as network_model
 from alphaloom.methods.networks.common import summaries
 from alphaloom.methods.networks.common.network import WindowNetwork
 from alphaloom.methods.networks.common.sampling import rankable_rows
@@ -104,6 +107,32 @@ def test_summaries_ignore_the_stocks_order_rounding_and_torchs_seed(method, sett
     np.testing.assert_array_equal(network.alphas(windows), alphas)
     np.testing.assert_allclose(network.alphas(windows[order] * np.float32(1 + 2e-7)), alphas[:, order], atol=1e-5)
     assert np.isfinite(network.alphas(np.full_like(windows, np.nan))).all()
+
+
+def test_fingats_running_sums_equal_its_matrix(monkeypatch):
+    torch.manual_seed(0)
+    layer = fingat.GraphAttention(8)
+    nodes = 5 * torch.randn(200, 8, requires_grad=True)
+    groups = torch.cat([torch.randint(4, (199,)), torch.tensor([9])])
+    results = []
+    for limit in (200, 0):
+        monkeypatch.setattr(fingat, "_NODES_FOR_A_MATRIX", limit)
+        out = layer(nodes, groups)
+        results.append((out, *torch.autograd.grad(out.square().sum(), nodes)))
+    torch.testing.assert_close(*results, atol=1e-3, rtol=1e-4)
+
+
+def test_a_days_scores_are_the_same_alone_in_any_block_and_once_saved(monkeypatch, tmp_path):
+    model = fitted(steps=3, max_stocks=12).model
+    panel = small_dataset().panel
+    together = model.predict(panel, slice(300, 320))
+    monkeypatch.setattr(network_model, "_BLOCK_CELLS", 7 * len(panel.symbols))
+    np.testing.assert_allclose(model.predict(panel, slice(300, 320)), together, atol=1e-5)
+    np.testing.assert_allclose(model.predict(panel, slice(311, 312))[0], together[11], atol=1e-5)
+
+    model.save(tmp_path / "maple")
+    assert json.loads((tmp_path / "maple/config.json").read_text())["settings"]["max_stocks"] == 12
+    np.testing.assert_allclose(load_model(tmp_path / "maple").predict(panel, slice(300, 320)), together, atol=1e-5)
 
 
 def test_a_day_with_no_members_has_no_scores():

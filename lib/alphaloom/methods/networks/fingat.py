@@ -15,6 +15,8 @@ from alphaloom.params.methods import Width
 
 _CLOSE = 3  # among the features
 _COMPONENTS = 3
+_SLOPE = 0.2  # of the leaky ReLU
+_NODES_FOR_A_MATRIX = 1024
 
 
 class AttentiveGru(nn.Module):
@@ -42,10 +44,30 @@ class GraphAttention(nn.Module):
         """Each node attends to those of its own group."""
         messages = self.message(nodes)
         receiver, sender = self.ends(messages).T
-        logits = functional.leaky_relu(receiver[:, None] + sender, 0.2).masked_fill(
-            groups[:, None] != groups, -torch.inf
-        )
-        return (logits.softmax(dim=1) @ messages).relu()
+        if len(nodes) <= _NODES_FOR_A_MATRIX:
+            logits = functional.leaky_relu(receiver[:, None] + sender, _SLOPE)
+            return (logits.masked_fill(groups[:, None] != groups, -torch.inf).softmax(dim=1) @ messages).relu()
+        received = torch.empty_like(messages)
+        for group in groups.unique():
+            own = groups == group
+            received[own] = _attend_by_sorting(receiver[own], sender[own], messages[own])
+        return received.relu()
+
+
+def _attend_by_sorting(receiver: Tensor, sender: Tensor, messages: Tensor) -> Tensor:
+    """The same attention within one group, with no matrix of pairs.
+
+    On each side of the ReLU's kink, a pair's weight is a factor of the receiver times one of the sender. With the
+    senders in order, each side is a running sum.
+    """
+    sender, order = sender.double().sort()
+    receiver = receiver.double()
+    terms = functional.pad(messages[order].double(), (0, 1), value=1)  # the last column sums the weights
+    below = functional.pad(((_SLOPE * sender).exp()[:, None] * terms).cumsum(dim=0), (0, 0, 1, 0))
+    above = functional.pad((sender.exp()[:, None] * terms).flip(0).cumsum(dim=0).flip(0), (0, 0, 0, 1))
+    kink = torch.searchsorted(sender, -receiver)
+    sums = (_SLOPE * receiver).exp()[:, None] * below[kink] + receiver.exp()[:, None] * above[kink]
+    return (sums[:, :-1] / sums[:, -1:]).to(messages)
 
 
 class FinGatNetwork(WindowNetwork):

@@ -69,7 +69,8 @@ class NetworkMethod(WindowParams, Method):
         def scaled() -> WindowNetwork:
             network = untrained().reading(train.windows.extras)
             days = spread_days(train, _SCALER_DAYS)
-            network.scaler.fit(np.vstack([train.inputs(day)[:, -1, : len(FEATURES)] for day in days]))
+            # Copies, since a view would keep the whole of each day's windows.
+            network.scaler.fit(np.vstack([train.inputs(day)[:, -1, : len(FEATURES)].copy() for day in days]))
             return network
 
         return Trainer(scaled, train, valid, self.model_copy(update={"steps": steps}), run).finish()

@@ -1,6 +1,6 @@
 """A trained network, and the scores that it gives."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,7 @@ from alphaloom.methods.networks.common.network import WindowNetwork
 from alphaloom.types import Floats
 
 _DIAGNOSED_DAYS = 500  # at most, evenly spaced: a grid for each alpha is large
+_BLOCK_CELLS = 1 << 21  # days x stocks, whose features take 64 MB
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,15 +56,24 @@ class NetworkModel(Model):
         return self.network.files()
 
     def _columns(self, panel: Panel, days: slice) -> dict[str, Floats]:
-        windows = Windows(panel, days, self.window, self.sectors, self.network.extras)
         edges = row_edges(panel.universe[days])
         cells = np.empty((1 + self.network.outputs, edges[-1]), np.float32)
         with progress(f"scoring with {self.provenance.method}", len(edges) - 1) as show:
-            for row in np.flatnonzero(np.diff(edges)).tolist():
-                alphas = self.network.alphas(windows[days.start + row])
+            for day, windows in self._windows_by_day(panel, days):
+                row = day - days.start
+                alphas = self.network.alphas(windows)
                 cells[:, edges[row] : edges[row + 1]] = np.vstack([mean_zscore(alphas), alphas])
                 show(row + 1, "")
         columns = {"score": cells[0]}
         if self.network.outputs > 1:
             columns |= {f"{ALPHA_PREFIX}{number:02d}": cells[number] for number in range(1, len(cells))}
         return columns
+
+    def _windows_by_day(self, panel: Panel, days: slice) -> Iterator[tuple[int, Floats]]:
+        """Each day that has any stocks, and its windows. It holds the features of one block of days at a time."""
+        span = max(1, _BLOCK_CELLS // len(panel.symbols))
+        for start in range(days.start, days.stop, span):
+            block = slice(start, min(start + span, days.stop))
+            windows = Windows(panel, block, self.window, self.sectors, self.network.extras)
+            for day in (start + np.flatnonzero(panel.universe[block].any(axis=1))).tolist():
+                yield day, windows[day]
