@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from ruamel.yaml import YAML
 
 from alphaloom.errors import InputError
 from alphaloom.methods import as_method
@@ -13,7 +14,7 @@ from alphaloom.tuning.tuner import Tuner, inner_folds, pick_winner, space_of
 from alphaloom.workers.runner import Runner
 from tests.builders import quick_params, scrambled_after, small_bars, small_dataset
 
-STARVED = ["--set", "discover.pool_size=1", "--set", "tune.space.discover.pool_size=[5,8]"]
+WIDER = ["--set", "tune.space.discover.pool_size=[5,8]"]
 
 
 def test_the_untuned_params_stay_unless_beaten_by_a_standard_error():
@@ -54,9 +55,11 @@ def test_no_choice_is_tried_twice():
 
 
 def test_the_winners_go_on_to_the_report_and_no_test_bar_chose_them(cli, project):  # L1
-    cli("discover", *STARVED)
+    starved = quick_params(data__path="bars.parquet", discover__pool_size=1)
+    YAML().dump(starved.model_dump(mode="json"), Path("params.yaml"))
+    cli("discover")
     cli("maple")
-    cli("tune", *STARVED, "--set", "tune.seeds=2", "--set", "tune.folds=2", "--set", "tune.space.maple=null")
+    cli("tune", *WIDER, "--set", "tune.seeds=2", "--set", "tune.folds=2", "--set", "tune.space.maple=null")
     figures = json.loads(Path("metrics/tune.json").read_text())
     assert figures["best"]["discover"]["pool_size"] in (5, 8)
     assert figures["alphapareto"]["trials"] == 3
@@ -69,7 +72,7 @@ def test_the_winners_go_on_to_the_report_and_no_test_bar_chose_them(cli, project
 
     def tuned():
         shutil.rmtree(".cache/runs")
-        cli("tune", *STARVED, "--set", "tune.trials=2")
+        cli("tune", *WIDER, "--set", "tune.trials=2")
         files = [Path("metrics/tune.json"), *Path("data/models/tuned").rglob("*.*")]
         return {path: path.read_bytes() for path in files}
 
@@ -109,11 +112,11 @@ def test_inner_folds_are_carved_from_train():
 
 
 def test_loom_can_be_tuned(tmp_path):
-    settings = {"loom__libraries": [], "loom__steps": 10, "loom__zoo": 1, "discover__steps": 1500, "workers": 1}
-    params = quick_params(tune__space__loom__zoo=[40], **settings)
+    settings = {"loom__libraries": [], "loom__steps": 10, "loom__zoo": 0, "discover__start": ["$high / $low"]}
+    params = quick_params(tune__space__loom__zoo=[40], workers=1, **settings)
     with Runner(params, tmp_path) as runner:
         tuned = Tuner("loom", None, small_dataset(), params, runner).tune()
-    assert tuned.trials["loom.zoo"].tolist() == [1, 40]
+    assert tuned.trials["loom.zoo"].tolist() == [0, 40]
     assert tuned.fit.model.provenance.settings["zoo"] == tuned.settings["loom.zoo"] == 40
 
 

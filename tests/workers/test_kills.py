@@ -11,20 +11,22 @@ from pathlib import Path
 
 import psutil
 import pytest
+from ruamel.yaml import YAML
+
+from tests.builders import quick_params
 
 pytestmark = pytest.mark.slow
 
-BUDGETS = [
-    "discover.steps=12000",
-    "discover.encoder=noise",
-    "maple.steps=900",
-    "maple.patience=100",
-    "maple.check_every=40",
-    "threads=1",
-    "tune.trials=2",
-    "tune.prune=false",
-]
-SETTINGS = [word for budget in BUDGETS for word in ("--set", budget)]
+BUDGETS = {
+    "discover.steps": 12000,
+    "discover.encoder": "noise",
+    "maple.steps": 900,
+    "maple.patience": 100,
+    "maple.check_every": 40,
+    "threads": 1,
+    "tune.trials": 2,
+    "tune.prune": False,
+}
 
 
 def results():
@@ -73,11 +75,12 @@ def interrupt(command, how, delay):
 def test_a_killed_stage_resumes_to_the_unbroken_result(cli, project, stage):
     Path("studies").mkdir()
     Path("studies/mine.yaml").write_text("methods: [alphapareto, random, maple]")
+    YAML().dump(quick_params(data__path="bars.parquet", **BUDGETS).model_dump(mode="json"), Path("params.yaml"))
     if stage == "tune":
         cli("discover")
         cli("maple")
     shutil.copytree("metrics", "metrics.before")
-    command = [sys.executable, "-m", "alphaloom", *stage.split(), *SETTINGS]
+    command = [sys.executable, "-m", "alphaloom", *stage.split()]
     subprocess.run(command, check=True, capture_output=True)
     unbroken = results()
     for folder in (".cache/runs", "metrics", "data/models/tuned" if stage == "tune" else "data/models"):

@@ -39,6 +39,7 @@ def with_plain_dates(value: Any) -> Any:
 
 
 def source_of(table: TableLike) -> Source:
+    """A table as the readers take it: a path, or the pandas object itself."""
     if isinstance(table, str | PathLike):
         return Path(table).expanduser()
     if not isinstance(table, pd.DataFrame | pd.Series):
@@ -63,6 +64,7 @@ def dataset_of(panel: Panel, params: Params) -> Dataset:
 
 
 def model_of(model: ModelOrPath) -> Model:
+    """A model as it is, or the one that is saved at a path."""
     if isinstance(model, str | PathLike):
         return load_model(Path(model).expanduser())
     if not isinstance(model, Model):

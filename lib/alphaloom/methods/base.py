@@ -15,7 +15,7 @@ from alphaloom.methods.checkpoints import Checkpoints
 from alphaloom.methods.model import Model
 from alphaloom.methods.storage import Choices, SavedModel
 from alphaloom.params import Params
-from alphaloom.params.catalog import DEFINED, METHODS
+from alphaloom.params.catalog import DEFINED, METHODS, is_of_a_method
 from alphaloom.params.keys import is_under, keys_of
 from alphaloom.params.kinds import Section
 from alphaloom.params.loading import checked, dotted, nested
@@ -56,7 +56,7 @@ class Fit:
         return self.before_refit if self.before_refit and split != "test" else self.model
 
 
-class Method(Section):
+class Method(Section):  # type: ignore[explicit-any]  # pydantic's own __init__
     """A way to learn scores from bars. Its fields are its settings, which are checked and can't change.
 
     A subclass sets `name` and writes `fit`. With `load` its models can be opened from disk, and with `refit` they can
@@ -119,6 +119,7 @@ class Method(Section):
     def from_params(cls, params: Params) -> Self:
         """The method as the params set it: its defaults, under what is changed in shared sections, under its own."""
         changed = dotted(params.model_dump(exclude_defaults=True))
+        changed = {key: value for key, value in changed.items() if is_of_a_method(key)}
         shared = {path: value for key, value in changed.items() if (path := cls.setting_for(key))}
         own = {key.partition(".")[2]: value for key, value in changed.items() if key.startswith(f"{cls.name}.")}
         return cls.of(nested(shared | own))

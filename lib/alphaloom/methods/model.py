@@ -9,18 +9,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from alphaloom.errors import InputError
 from alphaloom.evaluation import Signal
 from alphaloom.formulas.gaps import has_history
 from alphaloom.market import Dataset, Panel
 from alphaloom.methods.storage import Provenance, save_model
-from alphaloom.types import Floats
 
 if TYPE_CHECKING:
     from alphaloom.methods.base import Method
 
 Kind = TypeVar("Kind")
+Scores = NDArray[np.float32] | NDArray[np.float64]
 
 
 class CannotSave(InputError):
@@ -42,7 +43,7 @@ class Model(ABC):
         """How many earlier trading days one score needs."""
 
     @abstractmethod
-    def predict(self, panel: Panel, days: slice) -> Floats:
+    def predict(self, panel: Panel, days: slice) -> Scores:
         """Days x stocks scores, higher being better and NaN none. Each of the `days` has `lookback` days before it."""
 
     def config(self) -> Mapping[str, object]:
@@ -110,9 +111,10 @@ class Model(ABC):
             raise InputError(f"expected a {kind.__name__}, and this model is a {type(self).__name__}")
         return self
 
-    def _columns(self, panel: Panel, days: slice) -> dict[str, Floats]:
+    def _columns(self, panel: Panel, days: slice) -> dict[str, Scores]:
         """`score`, and any alphas behind it, with a value for each traded member of each day."""
-        scores, universe = np.asarray(self.predict(panel, days), np.float32), panel.universe[days]
+        scores = np.asarray(self.predict(panel, days), np.float32)
+        universe = panel.universe[days]
         if scores.shape != universe.shape:
             raise InputError(f"{type(self).__name__}.predict gave {scores.shape}, not days x stocks, {universe.shape}")
         return {"score": scores[universe]}

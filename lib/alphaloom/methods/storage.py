@@ -31,7 +31,7 @@ Choices = Mapping[str, int | float | str]
 Value = TypeVar("Value")
 
 
-class Provenance(Section):
+class Provenance(Section):  # type: ignore[explicit-any]  # pydantic's own __init__
     """What a model learnt from, and how. A pool from another tool, or a model in format 1, knows little of it.
 
     `data` is `synthetic` for the demo market. `learnt_until` is the last bar that the fit or its choices used.
