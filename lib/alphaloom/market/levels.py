@@ -49,7 +49,7 @@ class Anchors:
         close = panel.fields["close"]
         first, last = np.datetime64(self.first), np.datetime64(self.last)
         scale = np.ones(len(panel.symbols), np.float32)
-        is_scored = panel.universe[days].any(axis=0)
+        is_scored = np.asarray(panel.universe[days].any(axis=0))
         for stock in np.flatnonzero(panel.traded.any(axis=0)):  # one that has left still counts in earlier ranks
             symbol = panel.symbols[stock]
             if symbol_key(symbol) in levels:

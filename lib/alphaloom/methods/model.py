@@ -6,7 +6,7 @@ from copy import copy
 from datetime import date
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 Kind = TypeVar("Kind")
 Scores = NDArray[np.float32] | NDArray[np.float64]
+Days: TypeAlias = "slice[int | None, int | None, int | None]"  # a bare slice is one of Any
 
 
 class CannotSave(InputError):
@@ -43,7 +44,7 @@ class Model(ABC):
         """How many earlier trading days one score needs."""
 
     @abstractmethod
-    def predict(self, panel: Panel, days: slice) -> Scores:
+    def predict(self, panel: Panel, days: Days) -> Scores:
         """Days x stocks scores, higher being better and NaN none. Each of the `days` has `lookback` days before it."""
 
     def config(self) -> Mapping[str, object]:
@@ -83,7 +84,7 @@ class Model(ABC):
         """What its file or folder is called among a fit's other results."""
         return self.provenance.method or "model"
 
-    def score(self, panel: Panel, days: slice) -> Signal:
+    def score(self, panel: Panel, days: Days) -> Signal:
         """Scores for the traded members of those `days` that have enough history, with in-sample days marked."""
         self.provenance.require_units(self.fields, panel)
         days = panel.with_history(days, self.lookback)
@@ -111,7 +112,7 @@ class Model(ABC):
             raise InputError(f"expected a {kind.__name__}, and this model is a {type(self).__name__}")
         return self
 
-    def _columns(self, panel: Panel, days: slice) -> dict[str, Scores]:
+    def _columns(self, panel: Panel, days: Days) -> dict[str, Scores]:
         """`score`, and any alphas behind it, with a value for each traded member of each day."""
         scores = np.asarray(self.predict(panel, days), np.float32)
         universe = panel.universe[days]
