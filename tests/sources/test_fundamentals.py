@@ -147,8 +147,8 @@ def test_later_announcements_sector_changes_and_splits_change_no_value(load, see
 
 def test_files_as_people_save_them(load, caplog):
     tushare = (
-        ",ts_code,ann_date,f_ann_date,end_date,report_type,name,basic_eps,Net Income,ROE (%)\n"
-        '0,A,20200101,20200102,20190930,1,Acme,0.5,"1,200,000",12%\n'
+        ",ts_code,ann_date,f_ann_date,end_date,report_type,name,amount,basic_eps,Net Income,ROE (%)\n"
+        '0,A,20200101,20200102,20190930,1,Acme,7,0.5,"1,200,000",12%\n'
     )
     european = "Ticker;Veröffentlicht;Schulden\nA;03.01.2020;1.234,5\nA;13.01.2020;n/a\n"
     columns = {"announced": "Veröffentlicht", "debt": "Schulden"}

@@ -23,7 +23,10 @@ MOST_UNNAMED = 32  # each field takes as much memory as a price
 _SAMPLE_CELLS = 100
 _PER_SHARE = re.compile(r"(^|_)(eps|bps|bvps|dps|cfps|ocfps|ps|per_share)(_(ttm|basic|diluted))?$")
 _SHARE_COUNT = re.compile(r"((total|float|free|basic|diluted)_)?shares(_outstanding)?|(total|float|free)_share|shrout")
-_NOT_A_FIGURE = re.compile(r"unnamed_\d+|index|level_\d|index_level_\d|.*(date|_dt|_day|_type|_flag|year|quarter)")
+# Row numbers, dates and codes; and names that would take a derived field's place unasked.
+_NOT_A_FIGURE = re.compile(
+    r"unnamed_\d+|index|(index_)?level_\d|.*(date|_dt|_day|_type|_flag|year|quarter)|amount|(market_)?returns"
+)
 _NAMED_PERIOD = re.compile(r"(?:FY|CY)?\s*(?P<year>\d{4})(?:[-/ ]?(?P<part>[QH][1-4]|0[1-9]|1[0-2]))?", re.IGNORECASE)
 
 

@@ -90,6 +90,10 @@ def _split_ranks(ranks: Floats, numbers: Integers, counts: Integers, out: Floats
             first_at[place] = s
             sizes[group[s]] += 1
         for first in first_at:
+            if first >= 0 and following[first] < 0:  # no tie, as is usual
+                below[group[first]] += 1
+                out[t, first] = below[group[first]] / sizes[group[first]]
+                continue
             s = first
             while s >= 0:
                 tied[group[s]] += 1
