@@ -30,6 +30,11 @@ def test_every_shape_of_table_gives_the_formulas_figures(tmp_path):
         pd.testing.assert_frame_equal(figures_of(table), figures_of("$edge"), atol=1e-6)
 
 
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_the_scale_of_scores_makes_no_difference(scale):
+    pd.testing.assert_frame_equal(figures_of(SCORES * scale), figures_of(SCORES), atol=1e-5)
+
+
 def test_nothing_after_the_end_is_read():
     later = scrambled_from(PANEL, 301, np.random.default_rng(0))
     formulas = ["Mean($close,5d) / $close", "$edge"]
@@ -103,6 +108,7 @@ def test_years_with_no_members_and_formulas_with_no_history_are_passed_over():
         ("$edge", {"top_k": 5}, "top_k would have no effect"),
         ("$edge", {"quantiles": 1}, "quantiles"),
         (["$edge", "$volume"], {"tried": 1}, "should be from 2"),
+        ("$edge", {"tried": "many"}, "tried is 'many'"),
         (SCORES.add_prefix("other"), {}, "none of the signal's symbols"),
         (SCORES[:100], {"start": MIDDLE}, "scores no member"),
     ],

@@ -95,15 +95,18 @@ def _novelty(figures: pd.Series, basis: Basis) -> list[str]:
     nearest = f"{figures['nearest_name']}, with a correlation of {figures['nearest_correlation']:+.2f}"
     if abs(figures["nearest_correlation"]) >= _NEARLY_THE_SAME:
         return [f"It is not new: it is nearly the same as {nearest}."]
-    sentences = [f"Its nearest among {', '.join(basis.against)} is {nearest}."]
+    if basis.references == 1:
+        sentences = [f"Its correlation with {figures['nearest_name']} is {figures['nearest_correlation']:+.2f}."]
+    else:
+        sentences = [f"Its nearest among {', '.join(basis.against)} is {nearest}."]
     if pd.notna(figures["added_ic_margin"]):
         if figures["added_ic"] > figures["added_ic_margin"]:
-            verdict = "It adds to them"
+            verdict = "It adds something new"
         else:
-            verdict = "It adds nothing to them that can be told from luck"
+            verdict = "It adds nothing that can be told from luck"
         sentences.append(
-            f"{verdict}: on days that the fit hadn't seen, it moved their combined rank IC of "
-            f"{figures['ic_without']:.3f} by {_interval(figures, 'added_ic', '.4f')}."
+            f"{verdict}: on days that the fit hadn't seen, a combination had a rank IC of "
+            f"{figures['ic_without']:.3f} without it, and it added {_interval(figures, 'added_ic', '.4f')}."
         )
     return sentences
 

@@ -6,11 +6,14 @@ from math import ceil
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from alphaloom.evaluation import Signal
 from alphaloom.formulas import Formula
 from alphaloom.market import Panel
 from alphaloom.types import Flags, Floats, Integers
+
+_LARGEST_SCORE = 1e30
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +40,7 @@ class Factor:
     def of_signal(cls, name: str, signal: Signal, panel: Panel, days: slice, notes: tuple[str, ...] = ()) -> Self:
         """A table counts on the days that it has scores for, so it may be weekly or monthly."""
         placement = signal.place(panel)
-        largest = np.finfo(np.float32).max
-        scores = placement.grid(signal.frame["score"], slice(None)).clip(-largest, largest).astype(np.float32)
+        scores = placement.grid(_in_single_precision(signal.frame["score"]), slice(None))
         counted = np.zeros(len(panel.dates), bool)
         counted[days] = (panel.universe[days] & ~np.isnan(scores[days])).any(axis=1)
         lost = tuple(
@@ -66,6 +68,13 @@ class Factor:
         has_one = (nearest >= 0) & (days - days[:1] > horizon - self.spacing)
         earlier[days[has_one]] = days[nearest[has_one]]
         return earlier
+
+
+def _in_single_precision(scores: pd.Series) -> pd.Series:
+    """The scores as float32, on a scale that keeps them apart however large or small they are."""
+    sizes = scores.abs()
+    _, exponent = np.frexp(sizes[sizes.between(0, np.inf, inclusive="neither")].median())
+    return np.ldexp(scores.astype(float), -exponent).clip(-_LARGEST_SCORE, _LARGEST_SCORE).astype(np.float32)
 
 
 def spacing_of(days: Integers) -> float:

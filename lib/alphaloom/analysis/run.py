@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Protocol
@@ -39,6 +40,9 @@ logger = logging.getLogger(__name__)
 class Scorer(Protocol):
     """A fitted model. It may have `formulas`."""
 
+    @property
+    def learnt_until(self) -> date | None: ...
+
     def score(self, panel: Panel, days: slice) -> Signal: ...
 
 
@@ -67,8 +71,8 @@ def analyze_factors(
     """The analysis of named formulas and signals. It reads no bar after `end`. See `api.analyze` for the rest."""
     days = days_of(panel, start, end)
     factors = _factors(formulas, signals, panel, days, start)
-    if tried is not None and not len(factors) <= tried <= MOST_TRIED:
-        raise InputError(f"tried is {tried}, but should be from {len(factors)}, the factors here, to {MOST_TRIED:,}")
+    if tried is not None and not (isinstance(tried, int | np.integer) and len(factors) <= tried <= MOST_TRIED):
+        raise InputError(f"tried is {tried!r}, but should be from {len(factors)}, the factors here, to {MOST_TRIED:,}")
     days = _days_needed(factors, panel, days, params)
     if against is None:
         against = [] if model else list(LIBRARIES)
@@ -97,7 +101,7 @@ def analyze_factors(
         borrow_bps=params.backtest.borrow_bps,
         days_per_year=float(costs.days_per_year),
         tried=tried or len(factors),
-        against=[*against, "the model"] if model else against,
+        against=[*against, _name_of(model)] if model else against,
         references=len(references),
     )
     texts = {factor.name: infix(factor.formula) for factor in factors if factor.formula is not None}
@@ -121,17 +125,17 @@ def _signal_factor(name: str, signal: Signal, panel: Panel, days: slice, start: 
     """Days that a model learnt from count only if `start` asks for them."""
     first, last = panel.dates[days.start], panel.dates[days.stop - 1]
     frame = signal.frame
-    learnt = frame[IN_SAMPLE].to_numpy(bool) if IN_SAMPLE in frame else np.zeros(len(frame), bool)
-    learnt_dates = frame["date"][learnt]
-    is_asked = start is not None and learnt_dates.between(first, last).any()
     notes: tuple[str, ...] = ()
     advice = ""
-    if is_asked:
-        notes = (f"{name}'s model learnt from the days up to {learnt_dates.max():%Y-%m-%d}, and they flatter it.",)
-    elif learnt.any():
-        signal = Signal(frame[~learnt])
-        notes = (f"{name}'s model learnt from the days up to {learnt_dates.max():%Y-%m-%d}, so they are left out.",)
-        advice = f". {notes[0]} Give a later end, or a start that asks for those days"
+    if IN_SAMPLE in frame and frame[IN_SAMPLE].any():
+        learnt = frame["date"][frame[IN_SAMPLE]]
+        fact = f"For {name}, the model learnt from the days up to {learnt.max():%Y-%m-%d}"
+        if start and learnt.between(first, last).any():
+            notes = (f"{fact}, and they flatter it.",)
+        else:
+            signal = Signal(frame[~frame[IN_SAMPLE]])
+            notes = (f"{fact}, so they are left out.",)
+            advice = f". {notes[0]} Give a later end, or a start that asks for those days"
     factor = Factor.of_signal(name, signal, panel, days, notes)
     if not factor.counted.any():
         raise InputError(f"{name} scores no member that traded from {first} to {last}{advice}")
@@ -168,8 +172,16 @@ def _references(named: Named, model: Scorer | None, panel: Panel, days: slice) -
     if len(references) > MOST_REFERENCES:
         raise InputError(f"at most {MOST_REFERENCES:,} formulas can be compared with, not {len(references):,}")
     if model and not of_model:
-        references.append(_signal_factor("the model", model.score(panel, days), panel, days, None))
+        scores = _signal_factor(_name_of(model), model.score(panel, days), panel, days, None)
+        if model.learnt_until is None:
+            note = "The model doesn't record which days it learnt from. On those, a factor seems to add less to it."
+            scores = replace(scores, notes=(note,))
+        references.append(scores)
     return references
+
+
+def _name_of(model: Scorer) -> str:
+    return "the model's formulas" if getattr(model, "formulas", ()) else "the saved model's signal"
 
 
 def _notes(scan: Scan, unjudged: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from alphaloom.compute.compiled import ZERO, inlined, summing_kernel
 from alphaloom.compute.threads import parallel_map
-from alphaloom.formulas import Engine, parse
+from alphaloom.formulas import Engine, parse, require_fields
 from alphaloom.formulas.engine import Slab
 from alphaloom.formulas.program import Program
 from alphaloom.market import Panel
@@ -30,6 +30,7 @@ class Exposures:
     """
 
     def __init__(self, slab: Slab) -> None:
+        require_fields(_FORMULAS, slab.panel)
         self._universe = slab.universe
         self.styles = np.empty((len(STYLES), *slab.shape), np.float32)
         for number, values in slab.run(Program(_FORMULAS)):
