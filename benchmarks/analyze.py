@@ -42,7 +42,7 @@ def main(folder: Path, alphalens_python: str) -> None:
             seconds, cpu_seconds, ours = best_of_three(lambda a=against: api.analyze(rows["score"], panel, against=a))
             ratios = f"{theirs['seconds'] / seconds:.0f}x, and {theirs['cpu_seconds'] / cpu_seconds:.0f}x by CPU"
             print(f"Alphaloom, {title}: {seconds:.2f} s ({cpu_seconds:.2f} s of CPU): {ratios}")
-        print(agreement(ours, theirs, their_daily).to_string(float_format="{:.6f}".format))
+        print(agreement(ours, theirs, their_daily, plain_days(rows, panel)).to_string(float_format="{:.6f}".format))
 
         data = ["--data", files[0], "--members", files[1], "--set", f"data.sectors={files[2]}"]
         out = Path(scratch, "libraries")
@@ -86,7 +86,18 @@ def best_of_three(work: Callable[[], Analysis]) -> tuple[float, float, Analysis]
     return seconds, cpu_seconds, result
 
 
-def agreement(ours: Analysis, theirs: dict, their_daily: pd.DataFrame) -> pd.DataFrame:
+def plain_days(rows: pd.DataFrame, panel: Panel) -> pd.Series:
+    """Whether each day's labelled stocks all have a score, and fall into five equal parts.
+
+    On other days the two may differ by design. alphalens drops a stock with no score, where we count it as the mean,
+    and a stock on the edge between two quantiles may go to either.
+    """
+    scored = rows.groupby("date").size()
+    labelled = pd.Series((~np.isnan(forward_returns(panel, LabelParams()))).sum(axis=1), panel.dates)
+    return (scored == labelled[scored.index]) & (scored % 5 == 0)
+
+
+def agreement(ours: Analysis, theirs: dict, their_daily: pd.DataFrame, is_plain: pd.Series) -> pd.DataFrame:
     """For each figure that both give: each side's mean, and the largest difference between any two values."""
     daily = ours.daily.loc["score"]
     sectors = ours.by_sector.set_index("sector")["rank_ic"]
@@ -100,7 +111,12 @@ def agreement(ours: Analysis, theirs: dict, their_daily: pd.DataFrame) -> pd.Dat
     for name, pair in pairs.items():
         both = np.array(pair, float)
         rows[name] = [*np.nanmean(both, axis=1), np.nanmax(np.abs(both[0] - both[1]))]
-    return pd.DataFrame(rows, index=["Alphaloom", "alphalens", "largest difference"]).T
+    table = pd.DataFrame(rows, index=["Alphaloom", "alphalens", "largest difference"]).T
+    both_ends_plain = is_plain & is_plain.shift(LabelParams().horizon, fill_value=False)
+    for name in their_daily:
+        days = both_ends_plain if "turnover" in name else is_plain
+        table.loc[f"daily {name}", "on plain days"] = (daily[name] - their_daily[name])[days.index[days]].abs().max()
+    return table
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -91,3 +92,10 @@ def test_a_browser_draws_every_chart_and_runs_no_users_text(with_markup, tmp_pat
     assert drawn.count('js-plotly-plot"') == 16
     assert "<title>2 factors" in drawn
     assert "CONSOLE" not in shown.stderr
+
+
+def test_the_manuals_example_finds_the_planted_reversal():
+    (example,) = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/analyze.md").read_text(), re.S)
+    names = {}
+    exec(example, names)
+    assert names["sheet"].conclusion[0].startswith("Higher scores came before higher returns")

@@ -14,7 +14,7 @@ from math import ceil
 
 import numpy as np
 
-from alphaloom.analysis.factors import Factor
+from alphaloom.analysis.factors import Factor, spacing_of
 from alphaloom.compute.compiled import summing_kernel
 from alphaloom.market.cross_section import rank
 from alphaloom.types import Flags, Floats, Integers
@@ -25,16 +25,17 @@ _SAMPLED_CELLS = 125_000
 _LEAST_SAMPLED_DAYS = 100
 
 
-def days_to_sample(factors: Sequence[Factor], labelled: Flags, stocks: float) -> Integers:
+def days_to_sample(factors: Sequence[Factor], labelled: Flags, stocks: float, horizon: int) -> Integers:
     """Evenly spaced labelled days: one set for the formulas, and one for each table of scores."""
-    wanted = max(_LEAST_SAMPLED_DAYS, _SAMPLED_CELLS / stocks)
     calendars = [factor.counted for factor in factors if factor.formula is None]
     if formulas := [factor.counted for factor in factors if factor.formula is not None]:
         calendars.append(np.any(formulas, axis=0))
     samples = []
     for calendar in calendars:
         days = np.flatnonzero(calendar & labelled)
-        step = max(1, ceil(len(days) / wanted))
+        affordable = ceil(len(days) * stocks / _SAMPLED_CELLS)
+        distinct = int(horizon / 2 / spacing_of(days))  # closer days share most of a label, and tell little more
+        step = max(1, min(max(affordable, distinct), len(days) // _LEAST_SAMPLED_DAYS))
         samples.append(days[:: step + 1 if step % 5 == 0 else step])  # not always the same weekday
     return np.unique(np.concatenate(samples))
 
@@ -126,8 +127,8 @@ class _Ridge:
         count = moments.references
         self._columns = moments.columns
         self._is_reference = is_reference = moments.is_reference
-        squares = np.sum(moments.squares, axis=0, dtype=np.float64)
-        with_label = np.sum(moments.with_label[:days], axis=0, dtype=np.float64)
+        squares = np.array(moments.squares, np.float64).sum(axis=0)
+        with_label = np.array(moments.with_label[:days], np.float64).sum(axis=0)
         # A column with little history so far is shrunk as much as a full one, so its weight stays small.
         penalty = RIDGE * squares[:count].max()
         inverse = np.linalg.inv(moments.gram + penalty * np.eye(count))

@@ -17,7 +17,7 @@ from alphaloom.formulas.engine import SLAB_DAYS, Slab
 from alphaloom.formulas.program import Program
 from alphaloom.market import Panel
 from alphaloom.params import LabelParams
-from alphaloom.types import Floats
+from alphaloom.types import Floats, Integers
 
 MOST_IN_DETAIL = 10
 
@@ -58,12 +58,13 @@ class Scan:
         self.by_sector = blank(len(self.sectors))
 
         # A library's formula that is both analysed and compared with has one column.
-        places = {(one.name, one.formula): place for place, one in enumerate(references) if one.formula is not None}
+        places = {(one.name, one.formula): place for place, one in enumerate(references)}
         self._all = list(references)
         self._factor_in: dict[int, int] = {}
         for number, factor in enumerate(factors):
-            column = places.get((factor.name, factor.formula), len(self._all))
-            if column == len(self._all):
+            column = None if factor.formula is None else places.get((factor.name, factor.formula))
+            if column is None:
+                column = len(self._all)
                 self._all.append(factor)
             self._factor_in[column] = number
         self.columns = np.array(list(self._factor_in))
@@ -79,16 +80,18 @@ class Scan:
         self.sample = self._run()
 
     def _find_noise(self, formulas: list[Formula]) -> set[Formula | None]:
-        flags = is_rounding_noise(formulas, self.panel, self.days) if formulas else []
+        if not formulas:
+            return set()
+        flags = is_rounding_noise(formulas, self.panel, self.days)
         return {formula for formula, is_noise in zip(formulas, flags, strict=True) if is_noise}
 
-    def _choose_sample(self) -> np.ndarray:
+    def _choose_sample(self) -> Integers:
         if not self.references:
             return np.array([], int)
         members = self.panel.universe.sum(axis=1)
         labelled = members > 1
         labelled[self.days.stop - self.label.lag - self.label.horizon :] = False
-        return days_to_sample(self.factors, labelled, max(1, members[self.days].mean()))
+        return days_to_sample(self.factors, labelled, max(1, members[self.days].mean()), self.label.horizon)
 
     def _run(self) -> list[SampledDay]:
         starts = range(self.days.start, self.days.stop, SLAB_DAYS)

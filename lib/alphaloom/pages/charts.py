@@ -58,7 +58,7 @@ def bars(series: Sequence[Series], spec: str, category: str = "", sideways: bool
     traces = []
     for number, one in enumerate(series):
         pattern = {"shape": _nth(_PATTERNS, number), "fillmode": "overlay", "fgcolor": "#fff", "size": 6}
-        trace = {
+        trace: Json = {
             "type": "bar",
             "name": _inert(one.name),
             "orientation": "h" if sideways else "v",
