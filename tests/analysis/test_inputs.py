@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,11 @@ import pytest
 
 from alphaloom import api
 from alphaloom.evaluation.signal import write_long_table
+from alphaloom.formulas import evaluate
+from alphaloom.formulas.printing import infix
 from alphaloom.market.scrambling import scrambled_from
 from alphaloom.methods import Model
+from alphaloom.methods.formula_model import level_bound
 from tests.analysis.markets import random_market, wide
 
 PANEL = random_market()
@@ -84,6 +88,17 @@ def test_a_model_without_formulas_is_compared_on_the_days_that_it_has_not_seen()
     summary = api.analyze(["$edge", "$other_edge"], PANEL, model=EdgeModel()).summary
     assert summary.loc["$edge", "nearest_correlation"] == pytest.approx(1, abs=1e-4)
     assert summary.loc["$other_edge", "added_ic"] > 0.03
+
+
+def test_a_models_formulas_keep_the_price_levels_that_it_was_fitted_on():
+    stored = Path(__file__).parents[1] / "fixtures/format_1"
+    model, panel = api.load_model(stored / "models/pool_with_anchors.json"), api.load_bars(stored / "bars.parquet")
+    own_panel = model.on_its_levels(panel, slice(None))
+    for formula in level_bound(model.formulas):
+        scores = wide(evaluate(formula, own_panel), panel)
+        nearest = api.analyze(scores, panel, model=model).nearest.set_index("formula")
+        assert nearest.loc[infix(formula), "correlation"] == pytest.approx(1, abs=1e-4)
+    assert level_bound(model.formulas)
 
 
 def test_years_with_no_members_and_formulas_with_no_history_are_passed_over():

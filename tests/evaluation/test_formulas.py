@@ -20,5 +20,5 @@ def test_rounding_noise_has_no_ic(text):
 
 
 def test_no_real_formula_is_taken_for_noise():
-    texts = ["alpha158", "classics", "$close > 1", "Sign($close - $open) * $close * 3 / $close", "$close - $volume"]
+    texts = ["alpha158", "classics", "$close > 10", "Sign($close - $open) * $close * 3 / $close", "$close - $volume"]
     assert (api.evaluate(texts, small_bars())["rank_ic"] != 0).all()

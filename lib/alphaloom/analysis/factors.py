@@ -18,7 +18,7 @@ _LARGEST_SCORE = 1e30
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """A named formula, or else `scores` for all the panel's days x stocks.
+    """A named formula and the `panel` that it reads, or else `scores` for all the panel's days x stocks.
 
     `counted` flags the panel's days on which it is judged. `notes` are what a reader should know about it.
     """
@@ -26,6 +26,7 @@ class Factor:
     name: str
     counted: Flags
     formula: Formula | None = None
+    panel: Panel | None = None
     scores: Floats | None = None
     notes: tuple[str, ...] = ()
 
@@ -34,7 +35,7 @@ class Factor:
         """A formula counts on every day after its warm-up, so it gains nothing by skipping some."""
         counted = np.zeros(len(panel.dates), bool)
         counted[panel.with_history(days, formula.lookback)] = True
-        return cls(name, counted, formula=formula)
+        return cls(name, counted, formula=formula, panel=panel)
 
     @classmethod
     def of_signal(cls, name: str, signal: Signal, panel: Panel, days: slice, notes: tuple[str, ...] = ()) -> Self:

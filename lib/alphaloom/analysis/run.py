@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from alphaloom.evaluation.breakdown import HORIZONS
 from alphaloom.evaluation.formulas import NOISE_NOTE, distinct_names
 from alphaloom.evaluation.period import days_of
 from alphaloom.evaluation.signal import IN_SAMPLE, stored_test_window
+from alphaloom.formulas import Formula
 from alphaloom.formulas.lists import LIBRARIES, Named, library_names, named_formulas
 from alphaloom.formulas.needs import lacking
 from alphaloom.formulas.printing import infix
@@ -38,12 +39,21 @@ logger = logging.getLogger(__name__)
 
 
 class Scorer(Protocol):
-    """A fitted model. It may have `formulas`."""
+    """A fitted model."""
 
     @property
     def learnt_until(self) -> date | None: ...
 
     def score(self, panel: Panel, days: slice) -> Signal: ...
+
+
+@runtime_checkable
+class MadeOfFormulas(Protocol):
+    """A model that combines formulas."""
+
+    formulas: Sequence[Formula]
+
+    def on_its_levels(self, panel: Panel, days: slice) -> Panel: ...
 
 
 def read_signal(source: Source, data: DataParams) -> Signal:
@@ -166,22 +176,24 @@ def _known_formulas(texts: Sequence[str], dialect: str, panel: Panel) -> Named:
 
 def _references(named: Named, model: Scorer | None, panel: Panel, days: slice) -> list[Factor]:
     """A model stands for its formulas, or else for its scores on the days that it didn't learn from."""
-    of_model = getattr(model, "formulas", ())
-    named = named + [(library_names().get(formula) or infix(formula), formula) for formula in of_model]
     references = [Factor.of_formula(name, formula, panel, days) for name, formula in dict.fromkeys(named)]
-    if len(references) > MOST_REFERENCES:
-        raise InputError(f"at most {MOST_REFERENCES:,} formulas can be compared with, not {len(references):,}")
-    if model and not of_model:
+    if isinstance(model, MadeOfFormulas):
+        own_panel = model.on_its_levels(panel, days)
+        names = {formula: library_names().get(formula) or infix(formula) for formula in model.formulas}
+        references += [Factor.of_formula(name, formula, own_panel, days) for formula, name in names.items()]
+    elif model:
         scores = _signal_factor(_name_of(model), model.score(panel, days), panel, days, None)
         if model.learnt_until is None:
             note = "The model doesn't record which days it learnt from. On those, a factor seems to add less to it."
             scores = replace(scores, notes=(note,))
         references.append(scores)
+    if len(references) > MOST_REFERENCES:
+        raise InputError(f"at most {MOST_REFERENCES:,} formulas can be compared with, not {len(references):,}")
     return references
 
 
 def _name_of(model: Scorer) -> str:
-    return "the model's formulas" if getattr(model, "formulas", ()) else "the saved model's signal"
+    return "the model's formulas" if isinstance(model, MadeOfFormulas) else "the saved model's signal"
 
 
 def _notes(scan: Scan, unjudged: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """One pass over the days, a slab at a time, that measures every factor while its values are in the cache."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -58,22 +59,25 @@ class Scan:
         self.by_sector = blank(len(self.sectors))
 
         # A library's formula that is both analysed and compared with has one column.
-        places = {(one.name, one.formula): place for place, one in enumerate(references)}
+        places = {(one.name, one.formula, one.panel): place for place, one in enumerate(references)}
         self._all = list(references)
         self._factor_in: dict[int, int] = {}
         for number, factor in enumerate(factors):
-            column = None if factor.formula is None else places.get((factor.name, factor.formula))
+            column = None if factor.formula is None else places.get((factor.name, factor.formula, panel))
             if column is None:
                 column = len(self._all)
                 self._all.append(factor)
             self._factor_in[column] = number
         self.columns = np.array(list(self._factor_in))
 
-        formulas = {column: one.formula for column, one in enumerate(self._all) if one.formula is not None}
-        require_fields(formulas.values(), panel)
-        self._formula_columns = list(formulas)
-        self._program = Program(list(formulas.values()))
-        self._lookback = max([STYLE_LOOKBACK, *(formula.lookback for formula in formulas.values())])
+        # A saved model's formulas may read the same bars on other price levels.
+        by_panel = defaultdict[Panel, dict[int, Formula]](dict)
+        for column, one in enumerate(self._all):
+            if one.formula is not None and one.panel is not None:
+                require_fields([one.formula], one.panel)
+                by_panel[one.panel][column] = one.formula
+        self._programs = {bars: (list(own), Program(list(own.values()))) for bars, own in by_panel.items()}
+        self._lookback = max([STYLE_LOOKBACK, *(one.formula.lookback for one in self._all if one.formula is not None)])
         self.noise = self._find_noise([factor.formula for factor in factors if factor.formula is not None])
         self._earlier = np.array([factor.earlier_days(label.horizon) for factor in factors])
         self._sampled_days = self._choose_sample()
@@ -146,9 +150,11 @@ class Scan:
 
     def _values(self, slab: Slab) -> Iterator[tuple[int, Floats]]:
         """Each column's number and values. Rounding noise is made the constant that it stands for."""
-        for position, values in slab.run(self._program):
-            column = self._formula_columns[position]
-            yield column, values * 0 if self._all[column].formula in self.noise else values
+        for panel, (columns, program) in self._programs.items():
+            own_slab = slab if panel is self.panel else Slab(panel, slab.days, self._lookback, all_stocks=False)
+            for position, values in own_slab.run(program):
+                column = columns[position]
+                yield column, values * 0 if self._all[column].formula in self.noise else values
         for column, factor in enumerate(self._all):
             if factor.scores is not None:
                 yield column, slab.take(factor.scores[slab.days])
