@@ -72,7 +72,7 @@ def bars(series: Sequence[Series], spec: str, category: str = "", sideways: bool
             trace["customdata"] = ["" if pd.isna(margin) else f" ± {margin:{spec}}" for margin in one.margins]
             trace["hovertemplate"] += "%{customdata}"
         traces.append(trace)
-    categories = {"type": "category", "title": {"text": _inert(category), "standoff": 6}}
+    categories: Json = {"type": "category", "title": {"text": _inert(category), "standoff": 6}}
     layout: Json = {f"{along}axis": categories, f"{across}axis": _value_axis(spec), "hovermode": f"{along} unified"}
     if sideways:
         categories |= {"autorange": "reversed", "dtick": 1}
