@@ -3,7 +3,7 @@
 import numpy as np
 
 from alphaloom.compute.compiled import kernel, rounded
-from alphaloom.types import Floats, Integers
+from alphaloom.types import Floats
 
 
 @kernel
@@ -46,18 +46,9 @@ def product(x: Floats, d: int, out: Floats) -> None:
                 out[first + i, s] = rounded(newer[s] * older[i, s])
 
 
-@kernel
 def backfill(x: Floats, d: int, out: Floats) -> None:
     """The window's latest value that isn't missing."""
-    stocks = out.shape[1]
-    held = np.full(stocks, np.nan, np.float32)
-    since = np.zeros(stocks, np.int32)
-    for row in range(len(x)):
-        for s in range(stocks):
-            value, earlier, earlier_row = x[row, s], held[s], since[s]
-            held[s] = value if value == value else earlier
-            since[s] = np.int32(row) if value == value else earlier_row
-        _write_held(held, since, row - d + 1, out)
+    trade_when((~np.isnan(x)).astype(np.float32), x, np.zeros_like(x), d, out)
 
 
 @kernel
@@ -72,13 +63,8 @@ def trade_when(enters: Floats, x: Floats, exits: Floats, d: int, out: Floats) ->
             entered = value if enters[row, s] > 0 else earlier
             held[s] = np.float32(np.nan) if exits[row, s] > 0 else entered
             since[s] = np.int32(row) if enters[row, s] > 0 else earlier_row
-        _write_held(held, since, row - d + 1, out)
-
-
-@kernel
-def _write_held(held: Floats, since: Integers, window_start: int, out: Floats) -> None:
-    """The row of the window that starts there, less the values that have been held since before it."""
-    if window_start >= 0:
-        for s in range(len(held)):
-            value = held[s]
-            out[window_start, s] = value if since[s] >= np.int32(window_start) else np.float32(np.nan)
+        start = row - d + 1  # of the window that ends here
+        if start >= 0:
+            for s in range(stocks):
+                value = held[s]
+                out[start, s] = value if since[s] >= np.int32(start) else np.float32(np.nan)
