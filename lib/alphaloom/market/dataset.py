@@ -1,6 +1,6 @@
 """A panel with its split and labels: what a method is fitted and judged on."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import Self
@@ -61,6 +61,8 @@ class Dataset:
         if "test" not in self.split.windows:
             return self
         panel = self.panel.until(self.days("valid").stop)
+        if np.may_share_memory(panel.member, self.panel.member):  # too large to copy, and so are its labels
+            return replace(self, panel=panel, split=self.split.without_test(), labels=self.labels[: len(panel.dates)])
         return self.labelled(panel, self.split.without_test(), self.label, self.anchors)
 
     def through_validation(self) -> Self:

@@ -6,6 +6,7 @@ from datetime import date
 
 import numpy as np
 import pandas as pd
+import pyarrow
 
 from alphaloom.errors import InputError
 from alphaloom.market import Dataset, Panel
@@ -28,7 +29,10 @@ MAX_CELLS = 250_000_000
 def build_dataset(market: Market, split: SplitParams, label: LabelParams) -> Dataset:
     panel = build_panel(market)
     resolved = resolve_split(split, panel, label)
-    return Dataset.labelled(panel, resolved, label, anchors_of(market.bars, resolved.windows["valid"][1]))
+    anchors = anchors_of(market.bars, resolved.windows["valid"][1])
+    del market  # its bars can be gigabytes, and Arrow keeps what they free until it is told
+    pyarrow.default_memory_pool().release_unused()
+    return Dataset.labelled(panel, resolved, label, anchors)
 
 
 def build_panel(market: Market) -> Panel:
