@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 
 from alphaloom.market import Dataset, Panel
 from alphaloom.market.splits import resolve_split
@@ -18,6 +20,8 @@ PAPER_SPLIT = {
     "split.valid": ["2023-07-01", "2024-06-30"],
     "split.test": ["2024-07-01", "2025-06-30"],
 }
+_COHORT = 25  # stocks that list and delist together
+_USUAL_LIFE = 1000  # days
 
 
 def real(name: str) -> Path:
@@ -78,3 +82,24 @@ def random_bars(days: int, stocks: int, seed: int = 0) -> pd.DataFrame:
     )
     columns = {"volume": volume, "amount": (prices.pop("vwap") * volume).round(2), "adj_factor": 1.25}
     return pd.DataFrame({"date": np.tile(panel.dates, stocks), "symbol": symbols, **prices, **columns})
+
+
+def write_short_lives(path: Path, days: int, stocks: int) -> None:
+    """Bars of stocks that list and delist all the time. One cohort lasts throughout, and half under four years."""
+    rng = np.random.default_rng(0)
+    dates = pd.bdate_range("1994-01-03", periods=days).to_numpy()
+    symbols = np.char.mod("S%05d", rng.permutation(stocks)).reshape(-1, _COHORT)
+
+    def cohort(number: int) -> pa.Table:
+        life = int(np.clip(rng.lognormal(np.log(_USUAL_LIFE), 0.9), 60, days)) if number else days
+        first = rng.integers(days - life + 1)
+        bars = random_bars(life, _COHORT, seed=number)
+        bars["date"] = np.tile(dates[first : first + life], _COHORT)
+        bars["symbol"] = symbols[number].repeat(life)
+        return pa.Table.from_pandas(bars)
+
+    lasting = cohort(0)
+    with pyarrow.parquet.ParquetWriter(path, lasting.schema) as writer:
+        writer.write_table(lasting)
+        for number in range(1, len(symbols)):
+            writer.write_table(cohort(number))

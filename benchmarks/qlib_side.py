@@ -42,8 +42,14 @@ def alpha158(folder: Path, settings: dict) -> None:
     (folder / "qlib_texts.json").write_text(json.dumps(dict(zip(names, texts, strict=True))))
 
 
+def load(folder: Path, settings: dict) -> None:
+    from qlib.data import D
+
+    D.features(settings["symbols"], [f"${name}" for name in settings["fields"]])
+
+
 if __name__ == "__main__":
-    job, folder = {"backtest": backtest, "alpha158": alpha158}[sys.argv[1]], Path(sys.argv[2])
+    job, folder = {"backtest": backtest, "alpha158": alpha158, "load": load}[sys.argv[1]], Path(sys.argv[2])
     settings = json.loads((folder / "settings.json").read_text())
     qlib.init(provider_uri=str(folder / "store"), region="cn", kernels=settings["threads"], logging_level="ERROR")
     started = time.perf_counter()
