@@ -15,6 +15,7 @@ from alphaloom.errors import InputError
 from alphaloom.evaluation import Signal
 from alphaloom.formulas.gaps import has_history
 from alphaloom.market import Dataset, Panel
+from alphaloom.market.periods import periods
 from alphaloom.methods.storage import Provenance, save_model
 
 if TYPE_CHECKING:
@@ -90,10 +91,14 @@ class Model(ABC):
         days = panel.with_history(days, self.lookback)
         columns = self._columns(panel, days)
         universe = panel.universe[days]
-        kept = has_history(panel.traded, days, self.least_history)[universe] & np.isfinite(columns["score"])
-        scored = np.zeros_like(universe)
-        scored[universe] = kept
-        signal = Signal.from_cells(panel, days, scored, {name: values[kept] for name, values in columns.items()})
+        parts = periods(days, len(panel.symbols))
+        scored = np.vstack([has_history(panel.traded, part, self.least_history) for part in parts]) & universe
+        scored[universe] = kept = scored[universe] & np.isfinite(columns["score"])
+        count = np.count_nonzero(kept)
+        for name, values in columns.items():  # in place: with its alphas, a whole market's signal is gigabytes
+            values[:count] = values[kept]
+            columns[name] = values[:count]
+        signal = Signal.from_cells(panel, days, scored, columns)
         return signal.marked(self.learnt_until) if self.learnt_until else signal
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -113,7 +118,7 @@ class Model(ABC):
         return self
 
     def _columns(self, panel: Panel, days: Days) -> dict[str, Scores]:
-        """`score`, and any alphas behind it, with a value for each traded member of each day."""
+        """`score`, and any alphas behind it, as new arrays with a value for each traded member of each day."""
         scores = np.asarray(self.predict(panel, days), np.float32)
         universe = panel.universe[days]
         if scores.shape != universe.shape:

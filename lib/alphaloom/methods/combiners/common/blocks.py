@@ -1,10 +1,11 @@
 """Many formulas' values, a row for each traded member on each day, in blocks that bound the memory."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import TypeVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from alphaloom.compute.threads import parallel_map
 from alphaloom.console import progress
@@ -14,37 +15,93 @@ from alphaloom.formulas.engine import SLAB_DAYS, Slab
 from alphaloom.formulas.program import Program
 from alphaloom.market import Panel
 from alphaloom.market.cross_section import squash
-from alphaloom.types import Floats
+from alphaloom.types import Flags, Floats, Integers
 
 Result = TypeVar("Result")
 _BLOCK_BYTES = 1 << 28
+_SLAB_CELLS = 1 << 19
+# Formulas in one program. A larger one holds many more subformulas for later, and saves few steps.
+_BATCH = 64
+_ROWS_IN_CACHE = 4096
+
+
+class Columns:
+    """The columns that a combiner reads: each formula's values, squashed across the day's members.
+
+    With a `projection`, of columns x formulas, they are weighted sums of those, and the formulas' own values are
+    never all held at once. Then a block can be many days long, and spends less on its look-back.
+    """
+
+    def __init__(self, formulas: Sequence[Formula], projection: Floats | None = None) -> None:
+        self.formulas = formulas
+        self.lookback = max(formula.lookback for formula in formulas)
+        self._projection = projection
+        self._batches = [slice(first, first + _BATCH) for first in range(0, len(formulas), _BATCH)]
+        self._programs = [Program(formulas[batch]) for batch in self._batches]
+
+    @property
+    def row_bytes(self) -> int:
+        """The memory that a row takes while it is made."""
+        return 4 * (len(self.formulas) if self._projection is None else len(self._projection) + _BATCH)
+
+    def of(self, slab: Slab, every: int = 1, kept: Flags | None = None, price_scale: float = 1.0) -> Floats:
+        """Rows x columns, on `every` so many of the slab's days. A missing value is 0, the day's mean.
+
+        The rows are the traded members, or the `kept` among them, which flags those days x the panel's stocks.
+        """
+        universe = np.ascontiguousarray(slab.universe[::every])
+        cells = np.flatnonzero(universe if kept is None else slab.take(kept))
+        if self._projection is not None:
+            return self._projected(self._projection, slab, every, price_scale).take(cells, axis=1).T
+        columns = np.empty((len(self.formulas), len(cells)), np.float32)
+        for batch, program in zip(self._batches, self._programs, strict=True):
+            for number, values in slab.run(program, price_scale=price_scale):
+                squash(values[::every], universe).take(cells, out=columns[batch.start + number], mode="clip")
+        return columns.T
+
+    def _projected(self, projection: Floats, slab: Slab, every: int, price_scale: float) -> Floats:
+        """Columns x all the cells of those days."""
+        universe = np.ascontiguousarray(slab.universe[::every])
+        columns = np.zeros((len(projection), universe.size), np.float32)
+        squashed = np.empty((_BATCH, *universe.shape), np.float32)
+        for batch, program in zip(self._batches, self._programs, strict=True):
+            for number, values in slab.run(program, price_scale=price_scale):
+                squash(values[::every], universe, squashed[number])
+            _add_product(columns, projection[:, batch], squashed.reshape(_BATCH, -1))
+        return columns
 
 
 def map_blocks(
-    formulas: Sequence[Formula], panel: Panel, days: slice, use: Callable[[slice, Floats], Result]
+    columns: Columns, panel: Panel, days: slice, use: Callable[[slice, Floats], Result], kept: Flags | None = None
 ) -> list[Result]:
-    """`use(rows, values)` for each block: which of the rows of `days` it has, and their rows x formulas values."""
-    require_fields(formulas, panel)
-    program = Program(formulas)
-    lookback = max(formula.lookback for formula in formulas)
+    """`use(rows, values)` for each block: which of the rows of `days` it has, and their rows x columns values.
+
+    The rows are the traded members, or the `kept` among them.
+    """
+    require_fields(columns.formulas, panel)
     wanted = range(*days.indices(len(panel.dates)))
-    edges = row_edges(panel.universe[days])
-    day_bytes = 4 * len(formulas) * np.diff(edges).max(initial=1)
-    span = int(max(1, min(_BLOCK_BYTES // day_bytes, SLAB_DAYS // wanted.step)))
+    universe = panel.universe[days]
+    kept = universe if kept is None else kept
+    edges = row_edges(kept)
 
-    def work(first: int) -> Result:
-        part = wanted[first : first + span]
-        slab = Slab(panel, slice(part[0], part[-1] + 1), lookback, all_stocks=False)
-        values = squashed(slab, program, len(formulas), wanted.step)
-        return use(slice(edges[first], edges[first + len(part)]), values.T)
+    def work(block: slice) -> Result:
+        part = wanted[block]
+        slab = Slab(panel, slice(part[0], part[-1] + 1), columns.lookback, all_stocks=False)
+        return use(slice(edges[block.start], edges[block.stop]), columns.of(slab, wanted.step, kept[block]))
 
-    return parallel_map(work, range(0, len(wanted), span))
+    blocks = list(_blocks(columns.row_bytes * edges, wanted.step * row_edges(universe), SLAB_DAYS // wanted.step))
+    with threadpool_limits(1, user_api="blas"):  # the blocks fill the threads
+        return parallel_map(work, blocks)
 
 
 def map_days(
-    formulas: Sequence[Formula], panel: Panel, days: slice, use: Callable[[int, Floats], Result]
+    formulas: Sequence[Formula],
+    panel: Panel,
+    days: slice,
+    use: Callable[[int, Floats], Result],
+    projection: Floats | None = None,
 ) -> dict[int, Result]:
-    """`use(day, its stocks x formulas values)`, for each day that has stocks, in order."""
+    """`use(day, its stocks x formulas values)`, or their `projection`, for each day that has stocks, in order."""
     edges = row_edges(panel.universe[days])
 
     def each_day(rows: slice, values: Floats) -> list[tuple[int, Result]]:
@@ -53,23 +110,30 @@ def map_days(
         for number in np.flatnonzero(inside).tolist():
             day = days.start + number
             own_rows = slice(*edges[number : number + 2] - rows.start)
-            found.append((day, use(day, np.ascontiguousarray(values[own_rows]))))
+            found.append((day, use(day, values[own_rows].copy(order="F"))))
         done.append(len(values))
         show(sum(done), "")
         return found
 
     done: list[int] = []
     with progress("scoring", edges[-1]) as show:
-        return dict(chain.from_iterable(map_blocks(formulas, panel, days, each_day)))
+        return dict(chain.from_iterable(map_blocks(Columns(formulas, projection), panel, days, each_day)))
 
 
 def scores_by_day(
-    formulas: Sequence[Formula], panel: Panel, days: slice, score: Callable[[int, Floats], Floats]
+    formulas: Sequence[Formula],
+    panel: Panel,
+    days: slice,
+    score: Callable[[int, Floats], Floats],
+    projection: Floats | None = None,
 ) -> Floats:
-    """Days x stocks, from `score(day, its stocks x formulas values)`."""
+    """Days x stocks, from `score(day, its stocks x formulas values)`, or from their `projection`."""
     scores = np.full(panel.universe[days].shape, np.nan, np.float32)
-    for day, own in map_days(formulas, panel, days, score).items():
-        scores[day - days.start, panel.universe[day]] = own
+
+    def write(day: int, values: Floats) -> None:
+        scores[day - days.start, panel.universe[day]] = score(day, values)
+
+    map_days(formulas, panel, days, write, projection)
     return scores
 
 
@@ -78,11 +142,22 @@ def unless_blank(scores: Floats, values: Floats) -> Floats:
     return np.where(values.any(axis=1), scores, np.float32(np.nan))
 
 
-def squashed(slab: Slab, program: Program, count: int, every: int = 1, price_scale: float = 1.0) -> Floats:
-    """Formulas x rows. A missing value is 0, the day's mean."""
-    universe = np.ascontiguousarray(slab.universe[::every])
-    cells = np.flatnonzero(universe)
-    out = np.empty((count, len(cells)), np.float32)
-    for number, values in slab.run(program, price_scale=price_scale):
-        squash(values[::every], universe).take(cells, out=out[number], mode="clip")
-    return out
+def _blocks(bytes_before: Integers, cells_before: Integers, most_days: int) -> Iterator[slice]:
+    """Runs of days that are as long as the bounds allow, from the running totals of their rows' bytes and cells."""
+    start = 0
+    while start < len(bytes_before) - 1:
+        stop = min(
+            start + most_days,
+            int(np.searchsorted(bytes_before, bytes_before[start] + _BLOCK_BYTES, side="right")) - 1,
+            int(np.searchsorted(cells_before, cells_before[start] + _SLAB_CELLS, side="right")) - 1,
+        )
+        stop = max(stop, start + 1)
+        yield slice(start, stop)
+        start = stop
+
+
+def _add_product(total: Floats, weights: Floats, values: Floats) -> None:
+    """Add `weights` times as many rows of `values`, in parts that stay in the processor's cache."""
+    for first in range(0, total.shape[1], _ROWS_IN_CACHE):
+        part = slice(first, first + _ROWS_IN_CACHE)
+        total[:, part] += weights @ values[: weights.shape[1], part]

@@ -1,5 +1,6 @@
 """One split's formula values and labels, to learn from."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,12 +14,14 @@ from alphaloom.formulas import Formula
 from alphaloom.market import Dataset
 from alphaloom.market.cross_section import zscore
 from alphaloom.market.labels import rankable_days, to_learn_from
-from alphaloom.methods.combiners.common.blocks import map_blocks
+from alphaloom.methods.combiners.common.blocks import Columns, map_blocks
+from alphaloom.methods.combiners.common.sampling import in_turns
 from alphaloom.params.methods import Labels
 from alphaloom.types import Floats
 
 _PLENTY_OF_ROWS = 100_000
 _MOST_ROWS = 500_000
+_A_WEEK = 5  # days are never further apart than this just to save memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,30 +37,47 @@ class Moments:
 
 
 class SampledRows:
-    """Evenly spaced days of a split. Neighbours share most of a label, so a large market can skip most days."""
+    """The stock-days of a split that are learnt from.
+
+    Neighbouring days share most of a label, so a large market skips some. If it still has too many rows, its stocks
+    take turns. Values and labels are standardised across all of a day's members, whichever are kept.
+    """
 
     def __init__(self, dataset: Dataset, split: str, labels: Labels) -> None:
         self.panel = dataset.panel
         days = dataset.labelled_days(split)
         count = int(self.panel.universe[days].sum())
-        every = max(min(-(-count // _PLENTY_OF_ROWS), dataset.label.horizon // 4), -(-count // _MOST_ROWS), 1)
-        self.span = slice(days.start, days.stop, every)
-        self.edges = row_edges(self.panel.universe[self.span])
-        self._returns = dataset.labels[self.span]
-        self._universe = self.panel.universe[self.span]
+        for_time = min(math.ceil(count / _PLENTY_OF_ROWS), dataset.label.horizon // 4)
+        for_memory = min(math.ceil(count / _MOST_ROWS), _A_WEEK)
+        self.span = slice(days.start, days.stop, max(for_time, for_memory, 1))
+        returns, universe = dataset.labels[self.span], self.panel.universe[self.span]
+        fits = count <= _MOST_ROWS * self.span.step
+        self._kept = universe if fits else in_turns(universe, _MOST_ROWS // len(universe))
+        self._returns = np.where(self._kept, returns, np.float32(np.nan))
+        self.edges = row_edges(self._kept)
         self.days = rankable_days(self._returns, split)
-        self.known = ~np.isnan(self._returns)[self._universe]
-        self.targets = zscore(to_learn_from(self._returns, labels), self._universe)[self._universe]
+        self.known = ~np.isnan(returns[self._kept])
+        self.targets = zscore(to_learn_from(returns, labels), universe)[self._kept]
 
     def ic(self, scores: Floats) -> float:
         """The mean daily IC of a score for each row."""
         grid = np.full(self._returns.shape, np.nan, np.float32)
-        grid[self._universe] = scores
+        grid[self._kept] = scores
         return mean_of_known(daily_ic(grid, self._returns))
+
+    def values(self, formulas: Sequence[Formula]) -> Floats:
+        """The rows x formulas values."""
+        values = np.empty((self.edges[-1], len(formulas)), np.float32)
+        map_blocks(Columns(formulas), self.panel, self.span, values.__setitem__, self._kept)
+        return values
 
     def moments(self, formulas: Sequence[Formula]) -> Moments:
         """The moments of these formulas, found without holding all their values at once."""
-        parts = map_blocks(formulas, self.panel, self.span, lambda rows, x: (x.T @ x, self.targets[rows] @ x))
+
+        def sums(rows: slice, values: Floats) -> tuple[Floats, Floats]:
+            return values.T @ values, self.targets[rows] @ values
+
+        parts = map_blocks(Columns(formulas), self.panel, self.span, sums, self._kept)
         gram = np.zeros((len(formulas),) * 2)
         target = np.zeros(len(formulas))
         for products, with_label in parts:
@@ -77,9 +97,7 @@ class FeatureMatrix:
     @classmethod
     def of(cls, formulas: Sequence[Formula], labels: Labels, dataset: Dataset, split: str) -> Self:
         rows = SampledRows(dataset, split, labels)
-        values = np.empty((rows.edges[-1], len(formulas)), np.float32)
-        map_blocks(formulas, dataset.panel, rows.span, values.__setitem__)
-        return cls(formulas, rows, values)
+        return cls(formulas, rows, rows.values(formulas))
 
     @cached_property
     def moments(self) -> Moments:

@@ -1,7 +1,7 @@
 """Formulas, and something that combines their values into a score."""
 
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -29,6 +29,17 @@ class Combiner(Protocol):
 
     def files(self) -> dict[str, bytes]:
         """As `Model.files`."""
+
+
+@runtime_checkable
+class Projecting(Protocol):
+    """A combiner that sees the formulas only through a few weighted sums, which spares scoring most of its memory."""
+
+    def projection(self) -> Floats:
+        """The sums x formulas weights."""
+
+    def projected_scores(self, sums: Floats) -> Floats:
+        """One day's scores, from its stocks x sums."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +77,14 @@ class CombinedModel(FormulaModel):
         return np.argsort(np.negative(self.shares), kind="stable")[:count].tolist()
 
     def predict(self, panel: Panel, days: slice) -> Floats:
-        def scores(day: int, values: Floats) -> Floats:
-            return unless_blank(self.combiner.scores(values), values)
+        combine, projection = self.combiner.scores, None
+        if isinstance(self.combiner, Projecting):
+            combine, projection = self.combiner.projected_scores, self.combiner.projection()
 
-        return scores_by_day(self.formulas, self.on_its_levels(panel, days), days, scores)
+        def scores(day: int, values: Floats) -> Floats:
+            return unless_blank(combine(values), values)
+
+        return scores_by_day(self.formulas, self.on_its_levels(panel, days), days, scores, projection)
 
     def config(self) -> dict[str, object]:
         return self.combiner.config() | {"slopes": self.slopes, "shares": self.shares} | super().config()

@@ -13,6 +13,7 @@ from alphaloom.methods.base import Fit, Run
 from alphaloom.methods.combiners.common.matrix import FeatureMatrix, SampledRows
 from alphaloom.methods.combiners.common.method import CombinerMethod
 from alphaloom.methods.combiners.common.model import CombinedModel
+from alphaloom.methods.combiners.common.sampling import with_fewer_members
 from alphaloom.methods.combiners.loom.network import LoomNetwork
 from alphaloom.methods.combiners.loom.zoo import build_zoo
 from alphaloom.methods.networks.common.training import Trainer
@@ -23,6 +24,8 @@ from alphaloom.methods.searches.random import RandomDraws
 from alphaloom.methods.storage import Choices, SavedModel
 from alphaloom.params import Params
 from alphaloom.params.methods import LoomParams, PolicyParams, SearchParams
+
+_STOCKS_TO_SEARCH = 500  # a day. Formulas are chosen on these, and their weights are learnt from all.
 
 
 class ZooSearchParams(PolicyParams, SearchParams):
@@ -40,20 +43,11 @@ class Loom(LoomParams, CombinerMethod):
     discover: ZooSearchParams = ZooSearchParams()
 
     def fit(self, dataset: Dataset, run: Run) -> Fit:
-        own, found = self._candidates(dataset, run)
-        founders = [*own, *formulas_of(self.libraries, dataset.panel), *extra_inputs(dataset.panel)]
-        if not (founders or found):
-            remedy = "raise discover.steps" if self.zoo else "raise loom.zoo above 0"
-            raise InputError(
-                f"loom has no formula to combine: {remedy}, or name some in loom.libraries or discover.start"
-            )
-        zoo = build_zoo(founders, found, SampledRows(dataset, "train", self.labels), self)
-        if not zoo:
-            raise InputError("no formula covers enough of split.train: give it more days, or raise loom.zoo")
+        zoo, candidates = self._zoo(with_fewer_members(dataset, _STOCKS_TO_SEARCH), run)
         train, valid = (FeatureMatrix.of(zoo, self.labels, dataset, split) for split in ("train", "valid"))
         trainer = self._trained(train, valid, self.steps, run.part("head"))
         fit = trainer.as_fit(CombinedModel.explained(trainer.kept, train, dataset))
-        return replace(fit, figures={"search": {"formulas": len(found), "zoo_size": len(zoo)}, **fit.figures})
+        return replace(fit, figures={"search": {"formulas": candidates, "zoo_size": len(zoo)}, **fit.figures})
 
     def combiner(self, train: FeatureMatrix, chosen: Choices, run: Run) -> LoomNetwork:
         return self._trained(train, None, int(chosen["steps"]), run).kept
@@ -70,6 +64,20 @@ class Loom(LoomParams, CombinerMethod):
 
     def unused_settings(self) -> list[str]:
         return [] if self.search == "alphapareto" else [f"discover.{key}" for key in PolicyParams.model_fields]
+
+    def _zoo(self, dataset: Dataset, run: Run) -> tuple[list[Formula], int]:
+        """The formulas to combine, and how many candidates the search found."""
+        own, found = self._candidates(dataset, run)
+        founders = [*own, *formulas_of(self.libraries, dataset.panel), *extra_inputs(dataset.panel)]
+        if not (founders or found):
+            remedy = "raise discover.steps" if self.zoo else "raise loom.zoo above 0"
+            raise InputError(
+                f"loom has no formula to combine: {remedy}, or name some in loom.libraries or discover.start"
+            )
+        zoo = build_zoo(founders, found, SampledRows(dataset, "train", self.labels), self)
+        if not zoo:
+            raise InputError("no formula covers enough of split.train: give it more days, or raise loom.zoo")
+        return zoo, len(found)
 
     def _candidates(self, dataset: Dataset, run: Run) -> tuple[list[Formula], list[Formula]]:
         """The user's own formulas, and all the usable ones that the search wrote."""

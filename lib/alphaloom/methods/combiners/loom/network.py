@@ -1,5 +1,7 @@
 """MAPLE's head on the zoo's values, with a ridge regression beside it."""
 
+from typing import cast
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -37,10 +39,24 @@ class LoomNetwork(Network):
         return self.loss(predictions, labels)
 
     def scores(self, values: Floats) -> Floats:
-        network = mean_zscore(self.alphas(values))
-        linear = values @ self.ridge.cpu().numpy()
+        return self.projected_scores(values @ self.projection().T)
+
+    def projection(self) -> Floats:
+        """The first layer's weights, and then the ridge regression's."""
+        return torch.vstack([self._first_layer.weight.detach(), self.ridge]).cpu().numpy()
+
+    @torch.inference_mode()
+    def projected_scores(self, sums: Floats) -> Floats:
+        states = torch.from_numpy(sums[:, :-1]).to(self.ridge.device).contiguous() + self._first_layer.bias
+        alphas = self.head(self.encoder[2:](states)).T.cpu().numpy()
+        network = mean_zscore(alphas)
+        linear = sums[:, -1]
         share = np.float32(self.linear_share)
         return (1 - share) * mean_zscore(network[None]) + share * mean_zscore(linear[None])
 
     def config(self) -> dict[str, object]:
         return {}
+
+    @property
+    def _first_layer(self) -> nn.Linear:
+        return cast(nn.Linear, self.encoder[1])

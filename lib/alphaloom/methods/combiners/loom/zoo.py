@@ -8,8 +8,7 @@ from alphaloom.compute.threads import parallel_map
 from alphaloom.console import progress
 from alphaloom.formulas import Formula
 from alphaloom.formulas.engine import NUDGE, Slab
-from alphaloom.formulas.program import Program
-from alphaloom.methods.combiners.common.blocks import squashed
+from alphaloom.methods.combiners.common.blocks import Columns
 from alphaloom.methods.combiners.common.matrix import Moments, SampledRows
 from alphaloom.methods.searches.common.space import is_unsteady
 from alphaloom.methods.searches.common.tidying import tidy
@@ -82,7 +81,7 @@ class _Sample:
         self.slab = Slab(rows.panel, slice(max(0, stop - _SAMPLE_DAYS), stop), lookback, all_stocks=False)
 
     def vector(self, formula: Formula, price_scale: float = 1.0) -> Floats:
-        return squashed(self.slab, Program([formula]), 1, price_scale=price_scale)[0]
+        return Columns([formula]).of(self.slab, price_scale=price_scale)[:, 0]
 
     def tidied(self, formula: Formula) -> Formula | None:
         """Its shortest form, or None if its values depend on rounding."""
