@@ -50,7 +50,7 @@ class PoolMethod(Learning, SearchMethod):
     def refit(self, model: Model, dataset: Dataset, run: Run) -> PoolModel:
         formulas = model.as_a(PoolModel).formulas
         with threadpool_limits(1, user_api="blas"):
-            space = AlphaSpace(dataset, "train", model.lookback, self.labels)
+            space = AlphaSpace.for_pool(dataset, model.lookback, self.labels, len(formulas), run.seed)
             return pool_model(Pool(space, 0, self.l1, formulas), dataset, len(formulas))
 
 

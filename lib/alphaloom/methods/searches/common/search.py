@@ -67,7 +67,7 @@ class PoolSearch:
         self.grammar = Grammar.for_panel(settings.grammar, panel, settings.max_tokens, settings.max_lookback)
         start = formulas_of(settings.start, panel)
         lookback = max([settings.max_lookback, *(formula.lookback for formula in start)])
-        self.space = AlphaSpace(dataset, "train", lookback, labels)
+        self.space = AlphaSpace.for_pool(dataset, lookback, labels, len(start) + settings.pool_size, seed)
         self.pool = Pool(self.space, settings.pool_size, settings.l1, start)
         if unused := [formula for formula in start if formula not in self.pool.pinned]:
             logger.warning(

@@ -1,8 +1,11 @@
 """Alphas as vectors, scaled so that a dot product is the mean over days of the covariance of z-scores."""
 
+import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
@@ -14,10 +17,15 @@ from alphaloom.formulas.program import Program
 from alphaloom.market import Dataset
 from alphaloom.market.cross_section import write_zscores
 from alphaloom.market.labels import rankable_days, to_learn_from
+from alphaloom.market.thinning import thinned
 from alphaloom.params.methods import Labels
 from alphaloom.types import Floats
 
+logger = logging.getLogger(__name__)
+
 SKETCH_CELLS = 512
+_POOL_BYTES = 2 << 30
+_LEAST_MEMBERS = 500
 # The share of its variance that the nudge may change. One that depends on levels moves with them too.
 _MOST_UNSTEADY = {"scale_free": 2e-5, "levels": 0.04}
 
@@ -40,6 +48,17 @@ class AlphaSpace:
         for number, slab in enumerate(self.engine.slabs):
             self._write(number, to_learn_from(slab.take(self.labels[self.engine.rows(slab)]), labels), self.label)
         self._probes = np.sort(np.random.default_rng(0).choice(np.flatnonzero(self.label), SKETCH_CELLS))
+
+    @classmethod
+    def for_pool(cls, dataset: Dataset, lookback: int, labels: Labels, seats: int, seed: int) -> Self:
+        """The training days' space: on a sample of the stocks, if a vector for each seat would take too much memory."""
+        days = dataset.labelled_days("train")
+        members = max(_LEAST_MEMBERS, _POOL_BYTES // (4 * (1 + seats) * (days.stop - days.start)))
+        panel = thinned(dataset.panel, days, members, seed)
+        if panel is not dataset.panel:
+            logger.warning(f"To hold {seats:,} formulas, the pool learns from about {members:,} stocks a day.")
+            dataset = replace(dataset, panel=panel, labels=np.where(panel.member, dataset.labels, np.float32(np.nan)))
+        return cls(dataset, "train", lookback, labels)
 
     def measure(
         self, formulas: Sequence[Formula], against: Floats, out: Floats, price_scale: float = 1.0
