@@ -1,8 +1,11 @@
-"""What one candidate costs the search: its values, z-scores, and correlations with the label and a pool of 20."""
+"""Screening a ready list: candidates a second, and how many it keeps of the 100 that a full evaluation ranks best.
+
+The first run evaluates every candidate in full, which takes minutes, and keeps their ICs under .cache/.
+"""
 
 import time
 from collections.abc import Sequence
-from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import typer
@@ -10,36 +13,63 @@ from threadpoolctl import threadpool_limits
 
 from alphaloom.console import print_table
 from alphaloom.formulas import Formula, Grammar
-from alphaloom.formulas.lists import read_formulas
+from alphaloom.formulas.tree import canonical
 from alphaloom.market import Dataset
-from alphaloom.methods.searches.common.space import AlphaSpace
-from benchmarks.markets import csi300, random_dataset, real
+from alphaloom.methods.searches.common.heat import Heat
+from alphaloom.methods.searches.common.race import Race
+from alphaloom.params import build_params
+from alphaloom.storage.hashing import content_hash
+from alphaloom.types import Floats
+from benchmarks.markets import PAPER_SPLIT, csi300, dataset_for, real
+
+CACHE = Path(".cache/candidates")
+KEEP = 100
+LOOKBACK = 100
+TIE = 1e-5  # random lists hold hundreds of spellings of one alpha, whose order is a matter of rounding
 
 
-def milliseconds_each(dataset: Dataset, formulas: Sequence[Formula], batch: int) -> float:
-    """The mean time to measure one formula, in batches of that many."""
-    space = AlphaSpace(dataset, "train", max(formula.lookback for formula in formulas))
-    against = np.array([space.label, *map(space.vector, formulas[:20])])
-    out = np.zeros((batch, space.size), np.float32)
-    started = time.perf_counter()
-    for start in range(0, len(formulas), batch):
-        space.measure(formulas[start : start + batch], against, out)
-    return 1e3 * (time.perf_counter() - started) / len(formulas)
+def whole_market() -> Dataset:
+    return dataset_for(build_params({"data.path": str(real("cn/all"))} | PAPER_SPLIT))
 
 
-def main(stocks: list[int] | None = None, seed: int | None = None) -> None:
-    dataset = csi300()
-    rng = np.random.default_rng(seed)
-    fresh = list(islice(Grammar("scale_free", dataset.panel.fields).random_formulas(rng), 500))
-    listed = [formula for _, formula in read_formulas(real("formulas.txt"))]
+def distinct_formulas(dataset: Dataset, count: int) -> list[Formula]:
+    drawn = Grammar("scale_free", dataset.panel.fields, max_lookback=LOOKBACK).random_formulas(np.random.default_rng(1))
+    formulas: dict[Formula, None] = {}
+    while len(formulas) < count:
+        formulas[canonical(next(drawn))] = None
+    return list(formulas)
+
+
+def full_ics(dataset: Dataset, formulas: Sequence[Formula]) -> Floats:
+    days = dataset.labelled_days("train")
+    path = CACHE / f"{content_hash(dataset.labels[days], list(map(str, formulas)))}.npy"
+    if not path.exists():
+        with threadpool_limits(1, "blas"):
+            ics = Heat(dataset.panel, days, dataset.labels[days], LOOKBACK).ics(formulas)
+        CACHE.mkdir(parents=True, exist_ok=True)
+        np.save(path, ics)
+    return np.load(path)
+
+
+def main(market: list[str] | None = None, count: int = 10_000, seeds: int = 2) -> None:
+    markets = {"csi300": csi300, "all": whole_market}
     rows = []
-    with threadpool_limits(1, "blas"):  # as the search does
-        for name, formulas, batch in (("formulas.txt", listed, 24), ("formulas.txt", listed, 1), ("fresh", fresh, 24)):
-            rows.append(["CSI300", name, batch, milliseconds_each(dataset, formulas, batch), None])
-        for count in stocks or [500, 800, 2000, 5000]:
-            each = milliseconds_each(random_dataset(3000, count), fresh[:96], 12)
-            rows.append([f"3,000 days x {count:,}", "fresh", 12, each, 1e3 * each / count])
-    print_table(["panel", "formulas", "batch", "ms each", "ms per 1,000 stocks"], rows)
+    for name in market or markets:
+        dataset = markets[name]()
+        days = dataset.labelled_days("train")
+        formulas = distinct_formulas(dataset, count)
+        sizes = dict(zip(formulas, np.abs(full_ics(dataset, formulas)), strict=True))
+        truly_best = sorted(sizes, key=lambda formula: -sizes[formula])[:KEEP]
+        Race(dataset.panel, days, dataset.labels[days], LOOKBACK).best(formulas[:50], 1)  # loads the kernels
+        for seed in range(seeds):
+            started = time.perf_counter()
+            cpu_started = time.process_time()
+            race = Race(dataset.panel, days, dataset.labels[days], LOOKBACK, seed)
+            best = race.best(formulas, KEEP)
+            costs = [round(count / (time.perf_counter() - started)), time.process_time() - cpu_started]
+            as_good = sum(sizes[formula] >= sizes[truly_best[-1]] - TIE for formula in best)
+            rows.append([name, round(race.final.members), seed, *costs, len(best.keys() & truly_best), int(as_good)])
+    print_table(["market", "members", "seed", "a second", "CPU s", f"kept of the best {KEEP}", "counting ties"], rows)
 
 
 if __name__ == "__main__":

@@ -34,3 +34,9 @@ def test_any_scores_are_judged_and_backtested():
 
 def test_a_method_of_ones_own_passes_the_checks_and_learns():
     assert run("methods.md", 0)["result"].metrics["test"]["ic"] > 0.01
+
+
+def test_a_list_is_screened():
+    sizes = run("alphapareto.md", 0)["best"]["ic"].abs()
+    assert len(sizes) == 20
+    assert sizes.is_monotonic_decreasing

@@ -7,6 +7,7 @@ from alphaloom.api.analysis import analyze
 from alphaloom.api.data import evaluate, findings, labels, load_bars, splits, values
 from alphaloom.api.learning import FitResult, audit, fit, refit, study, tune
 from alphaloom.api.scoring import backtest, judge, load_model, score, signal
+from alphaloom.api.screening import screen
 from alphaloom.errors import InputError
 from alphaloom.formulas import register_operator
 
@@ -26,6 +27,7 @@ __all__ = [
     "refit",
     "register_operator",
     "score",
+    "screen",
     "signal",
     "splits",
     "study",

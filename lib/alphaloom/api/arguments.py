@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from alphaloom.errors import InputError
+from alphaloom.formulas.lists import Named, named_formulas
 from alphaloom.market import Dataset, Panel
 from alphaloom.market.levels import Anchors
 from alphaloom.market.splits import resolve_split
@@ -72,3 +73,11 @@ def model_of(model: ModelOrPath) -> Model:
             f"a model should be a path, what `load_model` returned or a fit's `.model`, not {type(model).__name__}"
         )
     return model
+
+
+def formulas_named(formulas: str | Sequence[str], dialect: str, panel: Panel) -> Named:
+    """One formula's text or several, parsed, with each library's name standing for its formulas."""
+    texts = [formulas] if isinstance(formulas, str) else list(formulas)
+    if not texts:
+        raise InputError("give at least one formula")
+    return named_formulas(texts, dialect, panel)

@@ -7,11 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from alphaloom.api.arguments import Bars, SplitLike, TableLike, dataset_of, panel_of, params_of, source_of
-from alphaloom.errors import InputError
+from alphaloom.api.arguments import (
+    Bars,
+    SplitLike,
+    TableLike,
+    dataset_of,
+    formulas_named,
+    panel_of,
+    params_of,
+    source_of,
+)
 from alphaloom.evaluation.formulas import formula_values, judge_formulas
 from alphaloom.evaluation.signal import long_table
-from alphaloom.formulas.lists import Named, named_formulas
 from alphaloom.market import Panel
 from alphaloom.sources import load_market
 
@@ -43,7 +50,7 @@ def values(formulas: str | Sequence[str], bars: Bars, dialect: str = "alphaloom"
         api.values(["Rank($close / $open)", "classics"], bars)
     """
     panel = panel_of(bars)
-    return formula_values(_parsed(formulas, dialect, panel), panel)
+    return formula_values(formulas_named(formulas, dialect, panel), panel)
 
 
 def evaluate(formulas: str | Sequence[str], bars: Bars, dialect: str = "alphaloom", **label: int) -> pd.DataFrame:
@@ -55,7 +62,7 @@ def evaluate(formulas: str | Sequence[str], bars: Bars, dialect: str = "alphaloo
         api.evaluate("Corr($close,$volume,30d)", bars, horizon=5)
     """
     panel = panel_of(bars)
-    texts, trees = zip(*_parsed(formulas, dialect, panel), strict=True)
+    texts, trees = zip(*formulas_named(formulas, dialect, panel), strict=True)
     return judge_formulas(trees, panel, params_of(label=label).label).set_axis(pd.Index(texts, name="formula"))
 
 
@@ -83,10 +90,3 @@ def labels(bars: Bars, split: SplitLike | None = None, **label: int) -> pd.DataF
         known = ~np.isnan(dataset.labels[days])
         parts.append(long_table(dataset.panel, days, known).assign(label=dataset.labels[days][known], split=name))
     return pd.concat(parts, ignore_index=True)
-
-
-def _parsed(formulas: str | Sequence[str], dialect: str, panel: Panel) -> Named:
-    texts = [formulas] if isinstance(formulas, str) else list(formulas)
-    if not texts:
-        raise InputError("give at least one formula")
-    return named_formulas(texts, dialect, panel)
