@@ -12,7 +12,7 @@ from tests.builders import bars_of
 
 MAIN, CHINEXT, STAR, BEIJING = "SH600000", "SZ300001", "SH688001", "BJ920001"
 FUND = "510300.SH"
-FREE = {"cost_bps": 0, "min_fee": 0, "stamp_duty": False, "borrow_bps": 0}
+FREE = {"cost_bps": 0, "min_fee": 0, "stamp_duty": False, "borrow_bps": 0, "impact": 0}
 
 
 def run(closes, scores, start="2023-03-01", members=None, columns=None, data=None, **settings):
@@ -234,11 +234,11 @@ def test_an_irregular_signal_is_traded_and_its_lost_rows_are_counted():  # W4
     assert result.metrics["lost_signal_rows"] == lost
 
 
-def test_the_benchmark_is_the_equal_weighted_universe_or_an_index_that_covers_the_days():
+def test_the_benchmark_is_the_equal_weighted_universe_and_an_index_must_cover_the_days():
     closes = {"A": [10, 10, 13], "B": [10, 10, 10]}
     assert run(closes, [{"A": 1}]).daily["benchmark_return"].tolist() == pytest.approx([0, 0, 0.1])
     index = pd.DataFrame({"date": pd.bdate_range("2023-03-01", periods=3), "close": [100, 101, 101]})
-    assert run(closes, [{"A": 1}], benchmark=index).daily["benchmark_return"].tolist() == pytest.approx([0, 0.01, 0])
+    assert run(closes, [{"A": 1}], benchmark=index).daily["index_return"].tolist() == pytest.approx([0, 0.01, 0])
     with pytest.raises(InputError, match="benchmark has no close for 2023-03-01"):
         run(closes, [{"A": 1}], benchmark=index[1:])
 

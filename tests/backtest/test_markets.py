@@ -108,8 +108,8 @@ def test_a_stale_or_weekly_index_is_refused(rows):
 
 def test_an_index_is_compared_on_the_days_that_it_covers():
     result = run({"A": [10] * 40}, [{"A": 1}], benchmark=index_of(40).drop([10, 11]))
-    np.testing.assert_allclose(result.daily["benchmark_return"][9:14], [0.01, np.nan, np.nan, 1.01**3 - 1, 0.01])
-    assert result.metrics["benchmark"]["total_return"] == pytest.approx(1.01**39 - 1)
+    np.testing.assert_allclose(result.daily["index_return"][9:14], [0.01, np.nan, np.nan, 1.01**3 - 1, 0.01])
+    assert result.metrics["index"]["total_return"] == pytest.approx(1.01**39 - 1)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from tests.builders import bars_of
 LIMITS = {f"{prefix}{number:03d}": limit for prefix, limit in (("SH600", 10), ("SH688", 20)) for number in range(6)}
 DAYS = 40
 pytestmark = [
-    pytest.mark.parametrize("strategy", ["top_k", "sleeves", "long_short"]),
+    pytest.mark.parametrize("strategy", ["optimized", "top_k", "sleeves", "long_short"]),
     pytest.mark.parametrize("seed", range(6)),
 ]
 

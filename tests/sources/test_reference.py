@@ -1,13 +1,16 @@
 """Dated sectors and index weights."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from alphaloom import api
+from alphaloom.errors import InputError
 from alphaloom.market import Panel
 from tests.builders import bars_of
 
 CLOSES = {"A": [10, 10, 12, 12, 12, 12], "B": [10, 10, 10, 11, 11, 11], "C": [10, 10, 10, 10, 10, 11]}
+DAYS = [f"{day:%Y-%m-%d}" for day in pd.bdate_range("2020-01-01", periods=6)]
 
 
 @pytest.fixture
@@ -30,3 +33,28 @@ def test_a_sector_holds_from_its_start_until_the_next(load, tmp_path):
     assert panel.until(2).sectors == {"A": "banks"}
     panel.save(tmp_path)
     assert Panel.load(tmp_path).sectors == panel.sectors
+
+
+def test_index_weights_give_membership_and_drift_between_their_dates(load):
+    rows = [f"{DAYS[1]},A,75", f"{DAYS[1]},B,25", f"{DAYS[4]},B,0.4", f"{DAYS[4]},C,0.4", f"{DAYS[4]},GONE,0.2"]
+    panel = load("weights", "date,symbol,weight", *rows)
+    assert panel.member.T.astype(int).tolist() == [[0, 1, 1, 1, 0, 0], [0, 1, 1, 1, 1, 1], [0, 0, 0, 0, 1, 1]]
+    result = api.backtest(bars_of(CLOSES)[["date", "symbol"]].assign(score=1.0), panel, top_k=1)
+    assert result.metrics["benchmark"]["kind"] == "data.weights"
+    np.testing.assert_allclose(result.daily["benchmark_return"], [0, 0, 0.15, 0.025 / 1.15, 0, 0.05], atol=1e-6)
+    assert any("of the index's weight" in note for note in result.notes)
+
+
+@pytest.mark.parametrize(
+    ("rows", "problem"),
+    [
+        (["2020-01-01,A,1", "2020-01-01,A,2"], "two different weights for A on 2020-01-01"),
+        (["2020-01-01,A,-1"], "negative"),
+        (["2020-01-01,A,0"], "are 0"),
+        (["2020-01-01,X,1"], "no stock of data.weights has bars"),
+        (["2030-01-01,A,1"], "after the bars end"),
+    ],
+)
+def test_bad_index_weights_are_refused(load, rows, problem):
+    with pytest.raises(InputError, match=problem):
+        load("weights", "date,symbol,weight", *rows)

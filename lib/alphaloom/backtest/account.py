@@ -1,7 +1,7 @@
-"""Cash, shares and a log of orders. Only this file changes them.
+"""Cash, shares, open orders and a log of fills. Only this file changes them.
 
-Each rebalance makes at most one trade in a stock, at the close, so shares bought on one day can't
-be sold before the next (T+1). Sales come first, and their proceeds can buy on the same day.
+A stock trades at most once a day, so shares bought on one day can't be sold before the next (T+1).
+Sales come first, and their proceeds can buy on the same day.
 """
 
 from typing import NamedTuple
@@ -9,139 +9,132 @@ from typing import NamedTuple
 import numpy as np
 
 from alphaloom.backtest.exchange import Exchange
+from alphaloom.portfolio import Orders, Positions, Terms
+from alphaloom.portfolio.terms import BUY, SELL
 from alphaloom.types import Flags, Floats, Integers
 
 REASONS = ("suspended", "limit_up", "limit_down", "volume_cap", "below_one_lot")
-_NO_STOCKS = np.empty(0, np.int64)
 _FACTOR_ROUNDING = 1e-6
-_DUST = 1e-9  # of the account's value
 
 
-class Wish(NamedTuple):
-    """What a strategy wants to hold.
+class Fills(NamedTuple):
+    day: int
+    stocks: Integers
+    shares: Floats
+    prices: Floats
+    costs: Floats
+    settled: bool  # at a delisting
 
-    `weights` are shares of the account's value, and NaN leaves a holding as it is. `newcomers` are
-    taken in order until the account holds `slots` stocks, and split its cash equally.
-    """
 
-    weights: Floats
-    newcomers: Integers = _NO_STOCKS
-    slots: int = 0
+class Blocks(NamedTuple):
+    day: int
+    stocks: Integers
+    side: int
+    reason: int
 
 
 class Account:
+    """An account on an exchange. `orders` holds the shares of each stock that are still to be bought or sold."""
+
     def __init__(self, exchange: Exchange, capital: float) -> None:
-        self.exchange, self.cash, self.day = exchange, capital, 0
+        self.exchange = exchange
+        self.cash = capital
+        self.day = 0
         self.shares = np.zeros(len(exchange.symbols))
-        self._factor = np.ones(len(exchange.symbols))  # as it was when each holding was last scaled
-        self.fills: list[tuple[int, Integers, Floats, Floats, Floats, bool]] = []
-        self.blocked: list[tuple[int, Integers, int, int]] = []  # day, stocks, side, reason
+        self.orders = np.zeros(len(exchange.symbols))
+        self._factor = np.ones(len(exchange.symbols))  # as it was when each holding or order was last scaled
+        self.fills: list[Fills] = []
+        self.blocked: list[Blocks] = []
         self.borrow_costs = np.zeros(len(exchange.dates))
 
     @property
-    def held(self) -> Integers:
-        return self.shares.nonzero()[0]
+    def positions(self) -> Positions:
+        return Positions(self.shares.copy(), self.cash)
 
     @property
     def value(self) -> float:
-        held = self.held
-        return self.cash + float(self.shares[held] @ self.exchange.price[self.day, held])
+        return Positions(self.shares, self.cash).value(self.exchange.price[self.day])
 
     def advance(self, day: int) -> None:
-        """Carry the holdings to a day's close: borrow costs, splits and dividends, then delistings."""
-        exchange, held = self.exchange, self.held
-        short_value = -self.shares[held].clip(max=0) @ exchange.price[self.day, held]
+        """Carry the holdings and orders to a day: borrow costs, splits and dividends, then delistings."""
+        exchange, stocks = self.exchange, np.flatnonzero((self.shares != 0) | (self.orders != 0))
+        short_value = -self.shares[stocks].clip(max=0) @ exchange.price[self.day, stocks]
         self.borrow_costs[day] = exchange.daily_borrow * short_value
         self.cash -= self.borrow_costs[day]
         self.day = day
-        change = exchange.factor[day, held] / self._factor[held]
+
+        change = exchange.factor[day, stocks] / self._factor[stocks]
         moved = np.abs(change - 1) > _FACTOR_ROUNDING
         if moved.any():
-            scaled = self.shares[held[moved]] * change[moved]
-            is_whole = np.abs(np.round(scaled) / scaled - 1) < _FACTOR_ROUNDING
-            self.shares[held[moved]] = np.where(is_whole, np.round(scaled), scaled)
-            self._factor[held[moved]] *= change[moved]
-        gone = held[exchange.delisted[day, held]]
-        self._fill(gone, -self.shares[gone], settled=True)
+            for quantities in (self.shares, self.orders):
+                scaled = quantities[stocks[moved]] * change[moved]
+                is_whole = np.abs(np.round(scaled) - scaled) < _FACTOR_ROUNDING * np.abs(scaled)
+                quantities[stocks[moved]] = np.where(is_whole, np.round(scaled), scaled)
+            self._factor[stocks[moved]] *= change[moved]
+        if len(gone := stocks[exchange.delisted[day, stocks]]):
+            prices = exchange.price[day, gone] * exchange.recovery[day, gone]
+            self._book(Fills(day, gone, -self.shares[gone], prices, np.zeros(len(gone)), settled=True))
+            self.orders[gone] = 0
 
-    def follow(self, wish: Wish) -> None:
-        price, value = self.exchange.price[self.day], max(self.value, 0.0)
-        wanted = wish.weights * value / price - self.shares
-        wanted[np.abs(wanted) * price < _DUST * value] = 0
-        # Only today's members can be opened or added to.
-        closed = ~self.exchange.universe[self.day] & self.exchange.traded[self.day]
-        wanted[closed] = wanted[closed].clip(np.minimum(-self.shares[closed], 0), np.maximum(-self.shares[closed], 0))
+    def place(self, orders: Orders) -> None:
+        """Replace the open orders with these, which are in today's shares."""
+        self.orders = orders.shares.copy()
+        fresh = (self.orders != 0) & (self.shares == 0)
+        self._factor[fresh] = self.exchange.factor[self.day, fresh]
+        for side in (BUY, SELL):
+            self._block(np.flatnonzero(orders.below_one_lot == side), side, "below_one_lot")
 
-        sales = self._allowed((wanted < 0).nonzero()[0], -1)
-        self._fill(sales, -self._sized(sales, -wanted[sales], -1))
-        purchases = self._allowed((wanted > 0).nonzero()[0], 1)
-        self._buy(purchases, wanted[purchases])
-        newcomers = self._first_allowed(wish.newcomers, wish.slots - len(self.held))
-        self._buy(newcomers, self._affordable(newcomers, self.cash / max(1, len(newcomers))))
+    def fill(self, terms: Terms) -> Flags:
+        """Fill what today allows of the open orders, and say which stocks' volume held theirs back.
 
-    def _buy(self, stocks: Integers, shares: Floats) -> None:
-        """If the cash can't pay for all, each purchase shrinks by the same share."""
-        if not len(stocks):
-            return
-        amounts = shares * self.exchange.price[self.day, stocks]
-        needed = amounts + self._costs(stocks, amounts)
-        if needed.sum() > self.cash:
-            shares = self._affordable(stocks, needed * (self.cash / needed.sum())).clip(max=shares)
-        self._fill(stocks, self._sized(stocks, shares, 1))
+        What a block or the volume held back stays open, and so do purchases that wait for the cash of such sales.
+        """
+        closed = ~terms.member  # these can only be reduced
+        held = self.shares[closed]
+        self.orders[closed] = self.orders[closed].clip(np.minimum(-held, 0), np.maximum(-held, 0))
+        capped = terms.traded & (np.abs(self.orders) > terms.share_cap)
+        sales, purchases = self._allowed(SELL, terms), self._allowed(BUY, terms)
 
-    def _affordable(self, stocks: Integers, budget: Floats | float) -> Floats:
-        exchange = self.exchange
-        markup = 1 + exchange.slippage + exchange.duty[0, self.day] * exchange.pays_duty[stocks]
-        amount = np.minimum(budget / (markup + exchange.commission), (budget - exchange.min_fee[stocks]) / markup)
-        return np.maximum(amount, 0) / exchange.price[self.day, stocks]
+        shares = -self._sized(sales, SELL, terms)
+        if self.cash < terms.min_fee[sales].sum():  # a sale that doesn't cover its own fee would overdraw the account
+            shares[terms.outlay(sales, shares) > 0] = 0
+        self._trade(sales, shares, terms)
+        self.orders[sales[~capped[sales]]] = 0
 
-    def _costs(self, stocks: Integers, amounts: Floats) -> Floats:
-        """Of trades whose amounts are positive for purchases."""
-        exchange, size = self.exchange, np.abs(amounts)
-        duty = np.where(amounts > 0, *exchange.duty[:, self.day]) * exchange.pays_duty[stocks]
-        return np.maximum(size * exchange.commission, exchange.min_fee[stocks]) + size * (exchange.slippage + duty)
+        shares = self._sized(purchases, BUY, terms)
+        is_short_of_cash = terms.outlay(purchases, shares).sum() > self.cash
+        if is_short_of_cash:
+            shares = np.minimum(shares, terms.purchases_within(purchases, shares, self.cash))
+        self._trade(purchases, shares, terms)
+        if not (is_short_of_cash and (self.orders < 0).any()):
+            self.orders[purchases[~capped[purchases]]] = 0
+        return capped & np.where(self.orders > 0, terms.can_trade(BUY), terms.can_trade(SELL))
 
-    def _allowed(self, stocks: Integers, side: int) -> Integers:
-        exchange = self.exchange
-        suspended = ~exchange.traded[self.day, stocks]
-        locked = (exchange.limit_up if side > 0 else exchange.limit_down)[self.day, stocks]
-        self._block(stocks, suspended, side, "suspended")
-        self._block(stocks, locked, side, "limit_up" if side > 0 else "limit_down")
-        return stocks[~(suspended | locked)]
+    def _allowed(self, side: int, terms: Terms) -> Integers:
+        stocks = np.flatnonzero(side * self.orders > 0)
+        locked = (terms.limit_up if side == BUY else terms.limit_down)[stocks]
+        self._block(stocks[~terms.traded[stocks]], side, "suspended")
+        self._block(stocks[locked], side, "limit_up" if side == BUY else "limit_down")
+        return stocks[terms.traded[stocks] & ~locked]
 
-    def _first_allowed(self, candidates: Integers, count: int) -> Integers:
-        """A candidate that can't be bought gives its place to the next."""
-        if count <= 0:
-            return _NO_STOCKS
-        exchange = self.exchange
-        candidates = candidates[(exchange.universe[self.day] | ~exchange.traded[self.day])[candidates]]
-        open_ = exchange.traded[self.day, candidates] & ~exchange.limit_up[self.day, candidates]
-        return self._allowed(candidates[: np.searchsorted(open_.cumsum(), count) + 1], 1)
-
-    def _sized(self, stocks: Integers, shares: Floats, side: int) -> Floats:
+    def _sized(self, stocks: Integers, side: int, terms: Terms) -> Floats:
         """Within the volume cap and in whole lots, except that a position may be closed whole."""
-        cap = self.exchange.share_cap[self.day, stocks]
-        closes = (shares == -side * self.shares[stocks]) & (shares <= cap)
-        sized = np.where(closes, shares, self.exchange.whole_lots(stocks, np.minimum(shares, cap)))
-        if side < 0:  # a sale that doesn't cover its own fee would overdraw the account
-            amounts = sized * self.exchange.price[self.day, stocks]
-            sized[(self._costs(stocks, -amounts) > amounts) & (self.cash < self.exchange.min_fee[stocks].sum())] = 0
-        self._block(stocks, shares > cap, side, "volume_cap")
-        self._block(stocks, (sized == 0) & (shares <= cap) & (self.shares[stocks] == 0), side, "below_one_lot")
-        return sized
+        ordered, cap = side * self.orders[stocks], terms.share_cap[stocks]
+        self._block(stocks[ordered > cap], side, "volume_cap")
+        closes = (self.orders[stocks] == -self.shares[stocks]) & (ordered <= cap)
+        return np.where(closes, ordered, terms.whole_lots(stocks, np.minimum(ordered, cap)))
 
-    def _block(self, stocks: Integers, blocked: Flags, side: int, reason: str) -> None:
-        if blocked.any():
-            self.blocked.append((self.day, stocks[blocked], side, REASONS.index(reason)))
+    def _block(self, stocks: Integers, side: int, reason: str) -> None:
+        if len(stocks):
+            self.blocked.append(Blocks(self.day, stocks, side, REASONS.index(reason)))
 
-    def _fill(self, stocks: Integers, shares: Floats, settled: bool = False) -> None:
-        stocks, shares = stocks[shares != 0], shares[shares != 0]
-        if not len(stocks):
-            return
-        price = self.exchange.price[self.day, stocks] * self.exchange.recovery[self.day, stocks]
-        amounts = shares * price
-        costs = np.zeros(len(stocks)) if settled else self._costs(stocks, amounts)
-        self.cash -= float(amounts.sum() + costs.sum())
-        self.shares[stocks] += shares
-        self._factor[stocks] = self.exchange.factor[self.day, stocks]
-        self.fills.append((self.day, stocks, shares, price, costs, settled))
+    def _trade(self, stocks: Integers, shares: Floats, terms: Terms) -> None:
+        self._book(Fills(self.day, stocks, shares, terms.price[stocks], terms.costs(stocks, shares), settled=False))
+        self.orders[stocks] -= shares
+
+    def _book(self, fills: Fills) -> None:
+        if (done := fills.shares != 0).any():
+            stocks, shares, prices, costs = (column[done] for column in fills[1:5])
+            self.cash -= float(shares @ prices + costs.sum())
+            self.shares[stocks] += shares
+            self.fills.append(Fills(fills.day, stocks, shares, prices, costs, fills.settled))

@@ -1,4 +1,4 @@
-"""The daily returns that a backtest is compared with."""
+"""The returns of the index in `data.benchmark`, which is shown beside the benchmark built from the bars."""
 
 import numpy as np
 import pandas as pd
@@ -9,14 +9,6 @@ from alphaloom.types import Floats
 
 # An index may lack a few days, such as another exchange's holidays.
 _FEW_DAYS, _FEW_SHARE = 3, 0.15
-
-
-def equal_weighted(exchange: Exchange, member: np.ndarray) -> Floats:
-    """The mean return of the previous day's members, a suspended one counting 0 until it trades again."""
-    adjusted = exchange.price * exchange.factor
-    returns = adjusted[1:] * exchange.recovery[1:] / adjusted[:-1] - 1
-    counted = member[:-1] & ~exchange.delisted[:-1] & ~np.isnan(returns)
-    return returns.sum(axis=1, where=counted) / counted.sum(axis=1).clip(1)
 
 
 def index_returns(closes: pd.DataFrame, exchange: Exchange) -> Floats:

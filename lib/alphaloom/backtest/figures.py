@@ -1,9 +1,11 @@
 """What a run of daily values comes to. There is no risk-free rate, and a drawdown is negative."""
 
 from statistics import NormalDist
+from typing import Any
 
 import empyrical
 import numpy as np
+import pandas as pd
 
 from alphaloom.types import Floats
 
@@ -14,11 +16,38 @@ def returns_of(values: Floats) -> Floats:
     return np.divide(np.diff(values), values[:-1], out=np.zeros(len(alive)), where=alive).clip(-1)
 
 
-def excess_returns(returns: Floats, benchmark: Floats) -> Floats:
-    """Over the spans from one of the benchmark's closes to the next. It is NaN on a day that it lacks."""
+def account_figures(daily: pd.DataFrame, days_per_year: int, trials: int) -> dict[str, Any]:
+    """The figures of a backtest's `daily` table, whose first row is the capital."""
+    net, gross, benchmark = (daily[name].to_numpy()[1:] for name in ("return", "gross_return", "benchmark_return"))
+    return {
+        **performance(net, benchmark, days_per_year),
+        "trials": trials,
+        "deflated_sharpe": deflated_sharpe(net, trials),
+        "deflated_information_ratio": deflated_sharpe(net - benchmark, trials),
+        "gross": performance(gross, benchmark, days_per_year),
+        "annual_turnover": daily["turnover"].sum() / len(net) * days_per_year,
+        "annual_cost": (gross - net).mean() * days_per_year,
+        "total_cost": daily["cost"].sum(),
+        "mean_cash": (daily["cash"] / daily["value"].where(daily["value"] > 0))[1:].mean(),
+    }
+
+
+def against(returns: Floats, benchmark: Floats, days_per_year: int) -> dict[str, float]:
+    """Yearly figures of the returns less a benchmark's. The excess return is their mean, not compounded.
+
+    A benchmark is NaN on a day that it lacks, so both are taken over the spans from one of its closes to the next.
+    """
     ends = np.flatnonzero(~np.isnan(benchmark))
-    starts = np.append(0, ends[:-1] + 1)
-    return np.multiply.reduceat(1 + returns[: ends[-1] + 1], starts) - 1 - benchmark[ends]
+    own = np.multiply.reduceat(1 + returns[: ends[-1] + 1], np.append(0, ends[:-1] + 1)) - 1
+    benchmark, spans_per_year = benchmark[ends], days_per_year * len(ends) / (ends[-1] + 1)
+    excess = pd.Series(own - benchmark)
+    excess_return, tracking_error = excess.mean() * spans_per_year, excess.std() * np.sqrt(spans_per_year)
+    return {
+        "excess_return": float(excess_return),
+        "tracking_error": float(tracking_error),
+        "information_ratio": float(excess_return / tracking_error) if tracking_error > 1e-12 else np.nan,
+        "beta": float(np.cov(own, benchmark)[0, 1] / benchmark.var(ddof=1)) if benchmark.std() > 1e-12 else np.nan,
+    }
 
 
 def performance(returns: Floats, benchmark: Floats, days_per_year: int) -> dict[str, float]:
@@ -32,9 +61,8 @@ def performance(returns: Floats, benchmark: Floats, days_per_year: int) -> dict[
             "sortino": empyrical.sortino_ratio(returns, **yearly),
             "calmar": empyrical.calmar_ratio(returns, **yearly),
             "max_drawdown": empyrical.max_drawdown(returns),
-            "information_ratio": empyrical.sharpe_ratio(excess_returns(returns, benchmark), **yearly),
         }
-    return {name: float(value) for name, value in figures.items()}
+    return {name: float(value) for name, value in figures.items()} | against(returns, benchmark, days_per_year)
 
 
 def deflated_sharpe(returns: Floats, trials: int) -> float:

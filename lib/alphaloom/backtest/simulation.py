@@ -1,48 +1,41 @@
-"""A whole backtest: a score dated t is traded at the close of the first rebalance after t."""
+"""A whole backtest: a score dated t is traded at the first rebalance after t."""
 
-from dataclasses import dataclass, replace
-from os import PathLike
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from alphaloom.backtest.account import Wish
-from alphaloom.backtest.benchmark import equal_weighted, index_returns
+from alphaloom.backtest.analysis import Analysis
+from alphaloom.backtest.benchmark import index_returns
 from alphaloom.backtest.exchange import Exchange
-from alphaloom.backtest.figures import deflated_sharpe, excess_returns, performance, returns_of
-from alphaloom.backtest.ledger import Ledger, blocked_table, holdings_table, trades_table
+from alphaloom.backtest.figures import account_figures, against, performance, returns_of
+from alphaloom.backtest.ledger import (
+    Ledger,
+    blocked_table,
+    breaches_table,
+    daily_table,
+    holdings_table,
+    orders_table,
+    trades_table,
+    weights_of,
+)
+from alphaloom.backtest.notes import mandate_notes, trading_notes
+from alphaloom.backtest.result import Backtest
 from alphaloom.backtest.schedule import rebalance_days, score_days
-from alphaloom.backtest.strategies import STRATEGIES
 from alphaloom.errors import InputError
 from alphaloom.evaluation import Signal
 from alphaloom.market import Panel
+from alphaloom.market.weights import INDEX_WEIGHT
 from alphaloom.params import BacktestParams
-from alphaloom.storage.files import write_csv, write_metrics
-from alphaloom.storage.result_kinds import BACKTEST
+from alphaloom.portfolio import History, Positions, Skill, Strategy, Target, Terms
+from alphaloom.portfolio.optimized import Optimized
+from alphaloom.portfolio.ranked import GivenWeights, LongShort, Sleeves, TopK
 from alphaloom.types import Floats, Integers
 
-TABLES = ("daily", "holdings", "trades", "blocked")
-
-
-@dataclass(frozen=True, eq=False)
-class Backtest:
-    """The figures at the top of `metrics` are net of costs; those under `gross` are before them."""
-
-    daily: pd.DataFrame
-    holdings: pd.DataFrame
-    trades: pd.DataFrame
-    blocked: pd.DataFrame
-    metrics: dict[str, Any]
-    notes: list[str]
-
-    def save(self, folder: str | PathLike[str]) -> None:
-        """Write the tables and `metrics.json` into a folder, replacing only an earlier backtest's files."""
-        with BACKTEST.writing(Path(folder).expanduser()) as draft:
-            for name in TABLES:
-                write_csv(draft / f"{name}.csv", getattr(self, name), digits=14)
-            write_metrics(draft / "metrics.json", self.metrics | {"notes": self.notes})
+_DAYS_TO_TRADE = 5
+_INDEX_LABEL = "data.benchmark, which may lack dividends and hold other stocks"
 
 
 def run_backtest(
@@ -52,66 +45,163 @@ def run_backtest(
     market: str = "auto",
     benchmark: pd.DataFrame | None = None,
     window: tuple[Any, Any] | None = None,
+    skill: Skill | Mapping[Any, Skill] | None = None,
+    strategy: Strategy | None = None,
 ) -> Backtest:
-    """It covers `params.period`, or else `window`, or else the signal's own dates."""
+    """Trade a signal over `params.period`, or else `window`, or else its own dates.
+
+    `benchmark` is an index's closes, to show beside the result. `skill` is the signal's on validation, or several by
+    the date from which each applies. `strategy` takes the place of the one that `params` names.
+    """
     if market not in ("auto", panel.rules):
         panel = replace(panel, rules=market)
-    placement = signal.place(panel)
-    days = _days(placement.row, panel, params, params.period or window)
-    exchange = Exchange(panel, days, params)
-    columns = signal.alphas if params.strategy == "sleeves" and signal.alphas else ["score"]
-    scores = np.stack([placement.grid(signal.frame[column], days) for column in columns], axis=1)
-    has_scores = ~np.isnan(scores).all(axis=1)
-    np.copyto(scores, np.nan, where=~exchange.universe[:, None])
-    scored_days = (has_scores & exchange.universe).any(axis=1)
-    if not scored_days.any():
-        raise InputError(f"the signal scores no member that traded from {exchange.dates[0]} to {exchange.dates[-1]}")
+    skills = {panel.dates[0]: skill} if isinstance(skill, Skill) else skill or {}
+    name = params.strategy_name if strategy is None else type(strategy).__name__
+    simulation = Simulation(signal, panel, params, window, strategy or strategy_of(params, skills))
+    return simulation.result(name, benchmark)
 
-    def wish(day: int, held: Integers) -> Wish:
-        return STRATEGIES[params.strategy](scores[day], held, exchange.traded[day], params)
 
-    every = params.interval
-    phases = min(every, len(exchange.dates) - 1) if params.strategy == "sleeves" and isinstance(every, int) else 1
-    schedules = [score_days(rebalance_days(exchange.dates, every, phase), scored_days) for phase in range(phases)]
-    ledgers = [Ledger(exchange, params.capital / phases, schedule, wish) for schedule in schedules]
-
-    index = equal_weighted(exchange, panel.member[days]) if benchmark is None else index_returns(benchmark, exchange)
-    trades, blocked = trades_table(ledgers, exchange), blocked_table(ledgers, exchange)
-    daily = _daily_table(ledgers, exchange, trades, index)
-    lost = placement.lost | {"outside_universe": int((has_scores & ~exchange.universe).sum())}
-    metrics = {
-        "data": panel.origin,
-        "basis": "net of costs",
-        **_figures(daily, ledgers, index, exchange.days_per_year, params.trials or 1),
-        "benchmark": {"kind": "equal-weighted universe" if benchmark is None else "index"}
-        | performance(np.nan_to_num(index), index, exchange.days_per_year),
-        "trades": len(trades),
-        "blocked_orders": len(blocked),
-        "blocked": blocked["reason"].value_counts(sort=False).to_dict(),
-        "lost_signal_rows": lost,
-        "strategy": params.strategy,
-        "market": exchange.market,
-        "first": str(exchange.dates[0]),
-        "last": str(exchange.dates[-1]),
-        "days_per_year": exchange.days_per_year,
+def strategy_of(params: BacktestParams, skills: Mapping[Any, Skill]) -> Strategy:
+    """The strategy that the params name."""
+    dated = sorted(((np.datetime64(day, "D"), skill) for day, skill in skills.items()), key=lambda pair: pair[0])
+    days_to_trade = min(params.interval, _DAYS_TO_TRADE) if isinstance(params.interval, int) else _DAYS_TO_TRADE
+    strategies: dict[str, Strategy] = {
+        "optimized": Optimized(params, dated, days_to_trade),
+        "top_k": TopK(params.stocks, params.drop),
+        "sleeves": Sleeves(params.stocks, params.weighting == "softmax"),
+        "long_short": LongShort(params.quantiles),
+        "weights": GivenWeights(),
     }
-    notes = exchange.notes + [
-        f"{count:,} rows of the signal were not used: {reason.replace('_', ' ')}."
-        for reason, count in lost.items()
-        if count
-    ]
-    if params.strategy != "long_short" and params.stocks >= (most := exchange.universe.sum(axis=1).max()):
-        notes.append(f"backtest.top_k is {params.stocks} of only {most} stocks, so the scores pick nothing: lower it.")
-    if missing := np.isnan(index).sum():
-        notes.append(f"The benchmark has no return for {missing:,} of the days, so it is compared on the others.")
-    if params.strategy == "long_short" and exchange.market == "cn":
-        notes.append("Every stock is taken to be borrowable, which few A-shares are.")
-    holdings = holdings_table(ledgers, exchange, daily["value"].to_numpy())
-    return Backtest(daily, holdings, trades, blocked, metrics, notes)
+    return strategies[params.strategy_name]
+
+
+class Simulation:
+    """A signal laid out on an exchange's days, ready to be traded with any capital."""
+
+    def __init__(
+        self, signal: Signal, panel: Panel, params: BacktestParams, window: tuple[Any, Any] | None, strategy: Strategy
+    ) -> None:
+        self.params, self.strategy = params, strategy
+        placement = signal.place(panel)
+        days = _days(placement.row, panel, params, params.period or window)
+        self.exchange = exchange = Exchange(panel, days, params)
+        self.history = History(panel, days, exchange.listed, exchange.usual_days_per_year)
+
+        columns = signal.alphas if isinstance(strategy, Sleeves) and signal.alphas else ["score"]
+        self.scores = np.stack([placement.grid(signal.frame[column], days) for column in columns], axis=1)
+        has_scores = ~np.isnan(self.scores).all(axis=1)
+        # A weight for a suspended member is still its target, but a score for one ranks nothing.
+        usable = panel.member[days] if isinstance(strategy, GivenWeights) else exchange.universe
+        np.copyto(self.scores, np.nan, where=~usable[:, None])
+        self.scores.flags.writeable = False
+        self.lost = placement.lost | {"outside_universe": int((has_scores & ~usable).sum())}
+        scored_days = (has_scores & usable).any(axis=1)
+        if not scored_days.any():
+            raise InputError(
+                f"the signal scores no member that traded from {exchange.dates[0]} to {exchange.dates[-1]}"
+            )
+
+        every = params.interval
+        phases = min(every, len(exchange.dates) - 1) if isinstance(strategy, Sleeves) and isinstance(every, int) else 1
+        self.schedules = [
+            score_days(rebalance_days(exchange.dates, every, phase), scored_days) for phase in range(phases)
+        ]
+
+    def result(self, name: str, index: pd.DataFrame | None) -> Backtest:
+        """The backtest at the params' capital. `name` is the strategy's, and `index` the closes to show beside it."""
+        exchange, params = self.exchange, self.params
+        beside = None if index is None else index_returns(index, exchange)  # it may be refused, so before the work
+        ledgers = self._ledgers(params.capital)
+        targets = ledgers[0].targets
+        kind, benchmark = self._benchmark(targets)
+        returns = np.sum(benchmark[:-1] * exchange.returns, axis=1)
+        daily = daily_table(ledgers, exchange, returns)
+        if beside is not None:
+            daily["index_return"] = np.append(0, beside)
+        values = daily["value"].to_numpy()
+        tables = {
+            "daily": daily,
+            "holdings": holdings_table(ledgers, exchange, values),
+            "orders": orders_table(ledgers, exchange),
+            "trades": trades_table(ledgers, exchange),
+            "blocked": blocked_table(ledgers, exchange),
+            "breaches": breaches_table(ledgers[0], exchange),
+        }
+        metrics = self._metrics(name, kind, ledgers, tables)
+        notes = exchange.notes + trading_notes(exchange, params, metrics, daily)
+        if isinstance(self.strategy, Optimized):
+            notes += mandate_notes(exchange, params, metrics, bool(self.strategy.skills))
+
+        def analyse() -> Analysis:
+            risks = {day: target.risk for day, target in targets.items() if target.risk}
+            weights = weights_of(ledgers, exchange, values)
+            return Analysis(daily, weights, benchmark, exchange.returns, self.history, risks)
+
+        def metrics_at(capital: float) -> dict[str, Any]:
+            return account_figures(daily_table(self._ledgers(capital), exchange, returns), exchange.days_per_year, 1)
+
+        capitals = params.capacity or ()
+        return Backtest(
+            **tables, metrics=metrics, notes=notes, _analyse=analyse, _metrics_at=metrics_at, _capitals=capitals
+        )
+
+    def _metrics(self, name: str, kind: str, ledgers: list[Ledger], tables: dict[str, pd.DataFrame]) -> dict[str, Any]:
+        exchange, year, daily = self.exchange, self.exchange.days_per_year, tables["daily"]
+        benchmark = daily["benchmark_return"].to_numpy()[1:]
+        metrics: dict[str, Any] = {
+            "data": exchange.panel.origin,
+            "basis": "net of costs",
+            **account_figures(daily, year, self.params.trials or 1),
+            "benchmark": {"kind": kind} | performance(benchmark, benchmark, year),
+            "trades": len(tables["trades"]),
+            "blocked_orders": len(tables["blocked"]),
+            "blocked": tables["blocked"]["reason"].value_counts(sort=False).to_dict(),
+            "lost_signal_rows": self.lost,
+            "strategy": name,
+            "market": exchange.market,
+            "first": str(exchange.dates[0]),
+            "last": str(exchange.dates[-1]),
+            "days_per_year": year,
+        }
+        if len(ledgers) > 1:  # MAPLE's paper averages each phase's figures; the whole account is steadier than that
+            phases = [performance(returns_of(ledger.values), benchmark, year) for ledger in ledgers]
+            metrics["mean_of_phases"] = pd.DataFrame(phases).mean().to_dict()
+        if "index_return" in daily:
+            index = daily["index_return"].to_numpy()[1:]
+            metrics["index"] = {"kind": _INDEX_LABEL} | performance(np.nan_to_num(index), index, year)
+            metrics["against_index"] = against(daily["return"].to_numpy()[1:], index, year)
+        if isinstance(self.strategy, Optimized):
+            forecasts = pd.Series([target.tracking_error for target in ledgers[0].targets.values()])
+            metrics["mandate"] = {
+                "rebalances": len(forecasts),
+                "forecast_tracking_error": forecasts.mean(),
+                "gave_way": tables["breaches"]["limit"].value_counts().to_dict(),
+            }
+        return metrics
+
+    def _ledgers(self, capital: float) -> list[Ledger]:
+        """One account for each phase of the schedule."""
+
+        def run(schedule: dict[int, int]) -> Ledger:
+            def decide(day: int, positions: Positions, terms: Terms) -> Target:
+                return self.strategy.target(self.scores[schedule[day + 1]], self.history.view(day), positions, terms)
+
+            return Ledger(self.exchange, capital / len(self.schedules), schedule, decide)
+
+        return [run(schedule) for schedule in self.schedules]
+
+    def _benchmark(self, targets: dict[int, Target]) -> tuple[str, Floats]:
+        """Its name and its weights. An account that sets out about as short as it is long is judged against cash."""
+        first = np.nan_to_num(next((target.weights for target in targets.values()), np.zeros(1)))
+        is_hedged = abs(first.sum()) < np.abs(first).sum() / 4
+        if is_hedged or self.params.market_neutral or isinstance(self.strategy, LongShort):
+            return "cash", np.zeros_like(self.history.benchmark)
+        kind = "data.weights" if INDEX_WEIGHT in self.exchange.panel.quotes else "equal-weighted universe"
+        return kind, self.history.benchmark
 
 
 def _days(scored: Integers, panel: Panel, params: BacktestParams, window: tuple[Any, Any] | None) -> slice:
-    """From the first day with scores until the last scores have been held for one rebalance period."""
+    """From the first day with scores until the last have been held for one rebalance period. Weights never lapse."""
     asked = panel.days_between(*window) if window else slice(0, len(panel.dates))
     scored = scored[(scored >= asked.start) & (scored < asked.stop - 1)]
     if not len(scored):
@@ -123,46 +213,4 @@ def _days(scored: Integers, panel: Panel, params: BacktestParams, window: tuple[
     start, last = int(scored.min()), int(scored.max())
     rebalances = start + rebalance_days(panel.dates[start : asked.stop], params.interval)
     later = rebalances[rebalances > last]
-    return slice(start, int(later[1]) + 1 if len(later) > 1 else asked.stop)
-
-
-def _daily_table(ledgers: list[Ledger], exchange: Exchange, trades: pd.DataFrame, index: Floats) -> pd.DataFrame:
-    dates = exchange.dates.astype("datetime64[s]")
-    value = np.sum([ledger.values for ledger in ledgers], axis=0)
-    day = np.searchsorted(dates, trades["date"])
-    cost = np.bincount(day, trades["cost"], len(dates)) + sum(ledger.account.borrow_costs for ledger in ledgers)
-    before = np.append(value[0], value[:-1])
-    per_value = np.divide(1, before, out=np.zeros(len(dates)), where=before > 0)
-    net = np.append(0, returns_of(value))
-    return pd.DataFrame(
-        {
-            "date": dates,
-            "value": value,
-            "cash": np.sum([ledger.cash for ledger in ledgers], axis=0),
-            "return": net,
-            "gross_return": net + cost * per_value,
-            "benchmark_return": np.append(0, index),
-            "turnover": np.bincount(day, trades["amount"], len(dates)) * per_value / 2,
-            "cost": cost,
-        }
-    )
-
-
-def _figures(
-    daily: pd.DataFrame, ledgers: list[Ledger], index: Floats, days_per_year: int, trials: int
-) -> dict[str, Any]:
-    net, gross = daily["return"].to_numpy()[1:], daily["gross_return"].to_numpy()[1:]
-    figures: dict[str, Any] = {
-        **performance(net, index, days_per_year),
-        "trials": trials,
-        "deflated_sharpe": deflated_sharpe(net, trials),
-        "deflated_information_ratio": deflated_sharpe(excess_returns(net, index), trials),
-        "gross": performance(gross, index, days_per_year),
-        "annual_turnover": daily["turnover"].sum() / len(net) * days_per_year,
-        "annual_cost": (gross - net).mean() * days_per_year,
-        "total_cost": daily["cost"].sum(),
-    }
-    if len(ledgers) > 1:  # MAPLE's paper averages each phase's figures; the whole account is steadier than that
-        phases = [performance(returns_of(ledger.values), index, days_per_year) for ledger in ledgers]
-        figures["mean_of_phases"] = pd.DataFrame(phases).mean().to_dict()
-    return figures
+    return slice(start, int(later[1]) + 1 if len(later) > 1 and params.strategy != "weights" else asked.stop)

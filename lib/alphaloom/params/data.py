@@ -48,6 +48,7 @@ class DataParams(Section):
     sectors: File | None = None
     fundamentals: Annotated[tuple[File, ...], BeforeValidator(_one_or_several)] = ()
     fundamentals_max_age: Annotated[Count, Field(le=36_500)] = 400
+    weights: File | None = None
     delistings: File | None = None
     corrections: File | None = None
     suite: File | None = None
