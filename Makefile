@@ -35,7 +35,7 @@ deps: $(INSTALLED)
 	.cache/qlib/bin/pip install --quiet pyqlib==0.9.7
 	touch $@
 
-BENCHMARKS ?= operators candidates alpha158 backtest maple methods sources ingest interfaces discovery loom whole_market
+BENCHMARKS ?= operators candidates alpha158 backtest portfolio maple methods sources ingest interfaces discovery loom whole_market
 
 bench: $(INSTALLED) .cache/qlib/.installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'

@@ -47,6 +47,7 @@ stages:
       - lib/alphaloom/evaluation/ic.py
       - lib/alphaloom/evaluation/intervals.py
       - lib/alphaloom/evaluation/signal.py
+      - lib/alphaloom/evaluation/skill.py
       - lib/alphaloom/market
       - lib/alphaloom/params
       - lib/alphaloom/project/__init__.py
@@ -106,6 +107,7 @@ stages:
       - lib/alphaloom/evaluation/intervals.py
       - lib/alphaloom/evaluation/objectives.py
       - lib/alphaloom/evaluation/signal.py
+      - lib/alphaloom/evaluation/skill.py
       - lib/alphaloom/formulas
       - lib/alphaloom/imports.py
       - lib/alphaloom/market
@@ -154,6 +156,7 @@ stages:
       - lib/alphaloom/evaluation/intervals.py
       - lib/alphaloom/evaluation/objectives.py
       - lib/alphaloom/evaluation/signal.py
+      - lib/alphaloom/evaluation/skill.py
       - lib/alphaloom/evaluation/styles.py
       - lib/alphaloom/formulas
       - lib/alphaloom/imports.py
@@ -213,6 +216,7 @@ stages:
       - lib/alphaloom/evaluation/intervals.py
       - lib/alphaloom/evaluation/objectives.py
       - lib/alphaloom/evaluation/signal.py
+      - lib/alphaloom/evaluation/skill.py
       - lib/alphaloom/evaluation/styles.py
       - lib/alphaloom/formulas
       - lib/alphaloom/imports.py
@@ -279,6 +283,7 @@ stages:
       - lib/alphaloom/evaluation/intervals.py
       - lib/alphaloom/evaluation/objectives.py
       - lib/alphaloom/evaluation/signal.py
+      - lib/alphaloom/evaluation/skill.py
       - lib/alphaloom/evaluation/styles.py
       - lib/alphaloom/formulas
       - lib/alphaloom/imports.py
@@ -354,6 +359,7 @@ stages:
       - lib/alphaloom/evaluation/intervals.py
       - lib/alphaloom/evaluation/objectives.py
       - lib/alphaloom/evaluation/signal.py
+      - lib/alphaloom/evaluation/skill.py
       - lib/alphaloom/evaluation/styles.py
       - lib/alphaloom/formulas
       - lib/alphaloom/imports.py
@@ -414,6 +420,7 @@ stages:
       - lib/alphaloom/evaluation/objectives.py
       - lib/alphaloom/evaluation/signal.py
       - lib/alphaloom/evaluation/significance.py
+      - lib/alphaloom/evaluation/skill.py
       - lib/alphaloom/evaluation/styles.py
       - lib/alphaloom/formulas
       - lib/alphaloom/imports.py
@@ -453,6 +460,7 @@ stages:
       - lib/alphaloom/methods/searches/common/tidying.py
       - lib/alphaloom/methods/storage.py
       - lib/alphaloom/params
+      - lib/alphaloom/portfolio
       - lib/alphaloom/project/__init__.py
       - lib/alphaloom/project/layout.py
       - lib/alphaloom/project/models.py
@@ -503,6 +511,7 @@ stages:
         - lib/alphaloom/evaluation/intervals.py
         - lib/alphaloom/evaluation/objectives.py
         - lib/alphaloom/evaluation/signal.py
+        - lib/alphaloom/evaluation/skill.py
         - lib/alphaloom/evaluation/styles.py
         - lib/alphaloom/formulas
         - lib/alphaloom/imports.py
@@ -555,8 +564,10 @@ stages:
       - lib/alphaloom/evaluation/ic.py
       - lib/alphaloom/evaluation/intervals.py
       - lib/alphaloom/evaluation/signal.py
+      - lib/alphaloom/evaluation/skill.py
       - lib/alphaloom/market
       - lib/alphaloom/params
+      - lib/alphaloom/portfolio
       - lib/alphaloom/project/__init__.py
       - lib/alphaloom/project/bars.py
       - lib/alphaloom/project/layout.py
@@ -609,6 +620,7 @@ stages:
       - lib/alphaloom/evaluation/objectives.py
       - lib/alphaloom/evaluation/quantiles.py
       - lib/alphaloom/evaluation/signal.py
+      - lib/alphaloom/evaluation/skill.py
       - lib/alphaloom/formulas
       - lib/alphaloom/imports.py
       - lib/alphaloom/market

@@ -4,7 +4,7 @@ threads: null            # null: every core, or 1 for each trial or study run
 device: auto             # auto | cpu | cuda | cuda:N
 workers: null            # processes for trials and study runs; null: cores / threads
 cluster: null            # a Ray address, to send them there instead
-preset: default          # paper: the papers' own grammar, shaping, lag and max_stocks, wherever those are null
+preset: default          # paper: the papers' own grammar, shaping, lag, max_stocks and backtest, wherever those are null
 models: [loom, alphapareto, maple]   # the methods that the pipeline fits: any that `alphaloom fit` takes
 
 data:
@@ -14,6 +14,7 @@ data:
   sectors: null          # symbol,sector
   fundamentals: []       # files of symbol,announced and numbers; each is known from the next trading day
   fundamentals_max_age: 400  # calendar days for which an announced figure is carried forward
+  weights: null          # date,symbol,weight: an index's weights, which give the benchmark and membership
   delistings: null       # symbol,date and optionally return: each stock's last day, and what its holders then got
   corrections: null      # rows of the findings file whose action you have changed
   suite: null            # your own Great Expectations suite, as JSON, for `validate` to run on the bars
@@ -178,18 +179,31 @@ study:
   budget: reduced        # reduced: fits two cores; full: the paper's
 
 backtest:
-  strategy: top_k        # top_k | sleeves | long_short
+  strategy: null         # optimized | top_k | sleeves | long_short | weights; null: optimized, or top_k if that is set
+  rebalance: null        # trading days | weekly | monthly; null: weekly if optimized, 5 for sleeves, 1 for weights, else monthly
+  period: null           # ["first", "last"]; null: the test window
+  tracking_error: 0.03   # the optimiser's mandate, down to half_life. A year, against the benchmark
+  sector_band: 0.02      # the most active weight in a sector of data.sectors; null: no limit
+  style_band: 0.2        # the most active exposure to a style, in z-scores; null: no limit
+  max_active_weight: null # in one stock; null: 0.5% or two equal weights, and more above a tracking error of 3%
+  max_turnover: null     # one way, at each rebalance but the first; null: no limit
+  min_in_index: 0.8      # the least weight in the stocks of data.weights
+  market_neutral: false  # true: as much short as long, against cash
+  cost_aversion: 3       # a trade must be expected to earn this many times its cost
+  ic: null               # of the scores with the next 20 days; null: from validation, or else 0.06
+  half_life: null        # trading days in which a score's edge halves; null: from validation, or else 20
   top_k: null            # null: 50, or 5 for each sleeve
   drop: 5                # top_k: the most holdings swapped at one rebalance
-  rebalance: null        # trading days | weekly | monthly; null: monthly, or 5 for sleeves
   weighting: equal       # within a sleeve: equal | softmax
   quantiles: 5           # long_short, and the report's quantile returns
-  period: null           # ["first", "last"]; null: the test window
   capital: 100000000
+  capacity: null         # the capitals of the capacity table; null: 0.1, 1, 10 and 100 times `capital`
+  fill: close            # close | open | vwap, of the day after the scores
   cost_bps: 15           # commission, each side
   min_fee: null          # null: 5 in cn, else 0
   stamp_duty: true       # in cn, at each date's rate
   slippage_bps: 0        # each side
+  impact: null           # x daily volatility x sqrt(share of the day's volume); null: the preset's, which is 1, or 0 for paper
   borrow_bps: 300        # a year, on short positions
   max_volume_share: 0.1  # of a day's volume; null: no cap
   delist_after: 10       # trading days with no row, unless data.delistings has the stock

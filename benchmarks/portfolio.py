@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -137,14 +138,16 @@ def rebalance_seconds(stocks: int) -> float:
     return cpu_seconds(lambda: plan(5, scores, held), 5)
 
 
-def main(first: str = "2019-07-01", last: str = "2025-06-30", rival: bool = True) -> None:
+def main(first: str = "2019-07-01", last: str = "2025-06-30") -> None:
     print(f"A rebalance of 5,000 stocks: {rebalance_seconds(5000):.3f} s")
     files = {"path": "bars.parquet", "members": "csi500_members.csv", "sectors": "sectors.csv"}
     panel = load_panel(DataParams(**{key: real(f"cn/{name}") for key, name in files.items()}))
     signal = POOL.score(panel, panel.days_between(first, last))
     ours = cpu_seconds(lambda: run_backtest(signal, panel, PARAMS, window=(first, last)).all_metrics, 2)
     print(f"Weekly CSI500 from {first} to {last}, with attribution: {ours:.1f} s")
-    if rival:
+    if not find_spec("cvxportfolio"):
+        print("cvxportfolio is not installed, so it is not timed.")
+    else:
         recorder = Recorder()
         run_backtest(signal, panel, PARAMS, window=(first, last), strategy=recorder)
         theirs = cvxportfolio_seconds(panel, recorder.problems)

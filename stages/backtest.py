@@ -12,11 +12,21 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_HEADLINE = ("annual_return", "sharpe", "max_drawdown", "information_ratio", "annual_turnover", "blocked_orders")
+_HEADLINE = (
+    "annual_return",
+    "sharpe",
+    "max_drawdown",
+    "excess_return",
+    "tracking_error",
+    "information_ratio",
+    "annual_turnover",
+)
 
 
 def run(
-    signal: Annotated[Path | None, typer.Option(help="Any date,symbol,score file. Default: each model's.")] = None,
+    signal: Annotated[
+        Path | None, typer.Option(help="Any file of scores, or of weights. Default: each model's.")
+    ] = None,
     out: Annotated[Path | None, typer.Option(help="A folder for the results of --signal.")] = None,
     settings: Settings = None,
 ) -> None:
@@ -31,7 +41,7 @@ def run(
 
 def _trade_models(settings: list[str] | None) -> dict[str, "Backtest"]:
     from alphaloom.backtest import run_backtest
-    from alphaloom.evaluation.signal import Signal
+    from alphaloom.evaluation.signal import Signal, stored_skill
     from alphaloom.project import layout, models
     from alphaloom.project.bars import ProjectBars
     from alphaloom.project.placeholders import is_written
@@ -40,6 +50,10 @@ def _trade_models(settings: list[str] | None) -> dict[str, "Backtest"]:
 
     workspace = ProjectBars(settings, "backtest")
     params = workspace.params
+    if params.backtest.strategy == "weights":
+        raise InputError(
+            "backtest.strategy: weights trades your own table of date,symbol,weight: give it with --signal"
+        )
     dataset = workspace.whole_features("data.market")
     benchmark = workspace.benchmark()
     predicted = [files for files in models.fitted_models(params) if is_written(files.signal)]
@@ -52,13 +66,14 @@ def _trade_models(settings: list[str] | None) -> dict[str, "Backtest"]:
     results = {}
     for files in predicted:
         signal = Signal.load(files.signal).held_out(trading.period)
-        results[files.name] = run_backtest(signal, dataset.panel, trading, params.data.market, benchmark, test)
+        skill = stored_skill(files.signal)
+        results[files.name] = run_backtest(signal, dataset.panel, trading, params.data.market, benchmark, test, skill)
 
     with replacing(layout.BACKTESTS) as draft:
         for name, result in results.items():
-            result.save(draft / name)
+            result.save(draft / name, capacity=True)
         write_stamp(draft, models.backtest_record(predicted))
-    write_metrics(layout.BACKTEST_METRICS, {name: result.metrics for name, result in results.items()})
+    write_metrics(layout.BACKTEST_METRICS, {name: result.all_metrics for name, result in results.items()})
     daily = results[predicted[0].name].daily
     growth = {name: result.daily["value"] / trading.capital for name, result in results.items()}
     write_csv(layout.EQUITY, daily[["date"]].assign(benchmark=(1 + daily["benchmark_return"]).cumprod(), **growth))
@@ -67,9 +82,9 @@ def _trade_models(settings: list[str] | None) -> dict[str, "Backtest"]:
 
 def _trade_file(path: Path, folder: Path, settings: list[str] | None) -> "Backtest":
     from alphaloom.backtest import run_backtest
-    from alphaloom.evaluation.signal import Signal, stored_test_window
+    from alphaloom.evaluation.signal import Signal, stored_skill, stored_test_window
     from alphaloom.project.bars import ProjectBars
-    from alphaloom.sources.signals import read_scores
+    from alphaloom.sources.signals import read_scores, read_targets
     from alphaloom.storage.files import require_distinct
     from alphaloom.storage.result_kinds import BACKTEST
 
@@ -78,9 +93,12 @@ def _trade_file(path: Path, folder: Path, settings: list[str] | None) -> "Backte
     for name in BACKTEST.files:
         require_distinct(folder / name, path, *params.files.values())
     BACKTEST.claim(folder)
-    signal = Signal(read_scores(path, params.data)).held_out(params.backtest.period)
-    test = stored_test_window(path)
-    result = run_backtest(signal, workspace.panel(), params.backtest, params.data.market, workspace.benchmark(), test)
+    read = read_targets if params.backtest.strategy == "weights" else read_scores
+    signal = Signal(read(path, params.data)).held_out(params.backtest.period)
+    recorded = stored_test_window(path), stored_skill(path)
+    result = run_backtest(
+        signal, workspace.panel(), params.backtest, params.data.market, workspace.benchmark(), *recorded
+    )
     result.save(folder)
     return result
 
@@ -93,5 +111,6 @@ def _summarise(results: dict[str, "Backtest"]) -> None:
     about = next(iter(results.values())).metrics
     data = ", synthetic data" if about["data"] == "synthetic" else ""
     print(f"{about['strategy']}, {about['first']} to {about['last']}, rules: {about['market']}, net of costs{data}:")
+    print(f"The benchmark is {about['benchmark']['description']}.")
     rows = [[name, *(result.metrics[key] for key in _HEADLINE)] for name, result in results.items()]
     print_table(["signal", *(key.replace("_", " ") for key in _HEADLINE)], rows)

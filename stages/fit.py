@@ -34,5 +34,6 @@ def run(
         signal = fit.model.score(dataset.panel, slice(None))
         fit.model.save(draft / chosen.file_name)
         write_csv(draft / "curve.csv", fit.curve)
-        signal.save(draft / "signal.parquet", dataset)
-        publish_figures(draft / "metrics.json", method, {**assess_fit(fit, dataset, SPLITS, signal), **fit.figures})
+        figures = {**assess_fit(fit, dataset, SPLITS, signal), **fit.figures}
+        signal.save(draft / "signal.parquet", dataset, figures["skill"])
+        publish_figures(draft / "metrics.json", method, figures)

@@ -45,7 +45,7 @@ def run(
             loaded = load_model(files.model, params.device)
             signal = loaded.score(dataset.panel, slice(None))
             figures = assess(loaded, dataset, ["test"], signal) | models.signal_record(files)
-            signal.save(files.signal, dataset)
+            signal.save(files.signal, dataset, models.validation_skill(files))
         publish_figures(files.test_metrics, files.name, figures)
 
 

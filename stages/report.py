@@ -32,6 +32,10 @@ def run(settings: Settings = None) -> None:
             curve=read_csv(files.curve, what),
             backtest=read_json(files.backtest / "metrics.json", what),
             daily=read_csv(files.backtest / "daily.csv", what, parse_dates=["date"]),
+            attribution=read_csv(files.backtest / "attribution.csv", what, parse_dates=["date"]),
+            exposures=read_csv(files.backtest / "exposures.csv", what, parse_dates=["date"]),
+            risk=read_csv(files.backtest / "risk.csv", what, parse_dates=["date"]),
+            capacity=read_csv(files.backtest / "capacity.csv", what),
             breakdown=Breakdown.of(Signal.load(files.signal), model, dataset, params.backtest.quantiles),
         )
 

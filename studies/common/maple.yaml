@@ -12,6 +12,7 @@ set:
   split: {train: ["2008-01-01", "2019-12-31"], valid: ["2020-01-01", "2020-12-31"], test: ["2021-01-01", "2024-12-31"]}
   label.horizon: 5
   backtest.strategy: sleeves
+  backtest.impact: 0
 budgets:
   reduced: {seeds: [0, 1, 2], set: {maple.steps: 1000}}
   full:  # 100 passes over the training days, as the same authors' TIPS has

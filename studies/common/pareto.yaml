@@ -17,6 +17,7 @@ universes:
     discover.palette.ic: 0.085
 set:
   preset: paper
+  backtest: {strategy: top_k, impact: 0}
   split: {train: ["2013-07-01", "2023-06-30"], valid: ["2023-07-01", "2024-06-30"], test: ["2024-07-01", "2025-06-30"]}
   alpha158: {labels: raw, refit: false}
   mlp: {labels: raw, refit: false}

@@ -25,7 +25,8 @@ def run(closes, scores, start="2023-03-01", members=None, columns=None, data=Non
         for date, day in zip(pd.bdate_range(start, periods=days), scores, strict=True)
         for item in day.items()
     ]
-    signal = pd.DataFrame(rows, columns=["date", "symbol", "score"])
+    value = "weight" if settings.get("strategy") == "weights" else "score"
+    signal = pd.DataFrame(rows, columns=["date", "symbol", value])
     if settings.get("strategy", "top_k") == "top_k":
         settings = {"top_k": 1} | settings
     settings = {"market": "none", "rebalance": 1, "capital": 1e4} | FREE | settings

@@ -11,17 +11,18 @@ import pandas as pd
 from alphaloom.api.arguments import Bars, ModelOrPath, PathText, TableLike, model_of, panel_of, params_of, source_of
 from alphaloom.errors import AlphaloomWarning, InputError
 from alphaloom.evaluation import Signal
-from alphaloom.evaluation.signal import stored_test_window
+from alphaloom.evaluation.signal import stored_skill, stored_test_window
 from alphaloom.market import Panel, forward_returns
 from alphaloom.methods import Model
 from alphaloom.methods.assessment import score_figures
 from alphaloom.methods.ranking import ranked_list
 from alphaloom.params import DataParams
 from alphaloom.sources.benchmark import read_benchmark
-from alphaloom.sources.signals import read_scores
+from alphaloom.sources.signals import read_scores, read_targets
 
 if TYPE_CHECKING:
     from alphaloom.backtest import Backtest
+    from alphaloom.portfolio import Strategy
 
 
 def load_model(path: PathText) -> Model:
@@ -86,26 +87,43 @@ def judge(scores: TableLike, bars: Bars, period: Sequence[Any] | None = None, **
 
 
 def backtest(
-    scores: TableLike, bars: Bars, benchmark: TableLike | None = None, market: str = "auto", **settings: Any
+    scores: TableLike,
+    bars: Bars,
+    benchmark: TableLike | None = None,
+    market: str = "auto",
+    strategy: "str | Strategy | None" = None,
+    **settings: Any,
 ) -> "Backtest":
     """Trade any scores, net of costs and under the market's rules.
 
-    The result has `daily`, `holdings`, `trades` and `blocked` as DataFrames, `metrics`, `notes` and `save(folder)`.
+    The result has `metrics`, `notes` and `save(folder)`, and these DataFrames: `daily`, `holdings`, `orders`, `trades`,
+    `blocked`, `breaches`, `attribution`, `exposures`, `risk` and `capacity`.
 
     scores: as for `judge`. Days that are marked `in_sample` are skipped, unless `period` names them.
-    benchmark: `date,close`.
+    benchmark: an index's `date,close`, to show beside the benchmark that is built from the bars.
     market: whose trading rules apply: "cn", "us", "jp" or "none".
-    settings: the `backtest.*` params, such as `top_k`, `rebalance`, `cost_bps` or `period`.
+    strategy: a name, or your own object with a `target` method. The default is "optimized", unless `top_k` is given.
+        For "weights", `scores` is a table of `date,symbol,weight`.
+    settings: the `backtest.*` params, such as `tracking_error`, `top_k`, `rebalance`, `cost_bps` or `period`.
+        A fit's `metrics["skill"]` has the `ic` and `half_life` of its validation.
 
-        api.backtest(scores, bars, top_k=30, rebalance="weekly").metrics["sharpe"]
+        api.backtest(fit.signal, bars, tracking_error=0.04, **fit.metrics["skill"]).metrics["information_ratio"]
     """
     from alphaloom.backtest import run_backtest
 
-    params = params_of(data={"market": market}, backtest=settings)
-    held_out, window = _signal_of(scores, params.data, params.backtest.period)
+    name, own = (strategy, None) if isinstance(strategy, str | None) else (None, strategy)
+    if own is not None and not callable(getattr(own, "target", None)):
+        raise InputError("strategy should be a name, or an object with a `target` method")
+    params = params_of(data={"market": market}, backtest=settings | {"strategy": name})
+    source = source_of(scores)
+    if name == "weights":
+        held_out, window = Signal(read_targets(source, params.data)), None
+    else:
+        held_out, window = _signal_of(source, params.data, params.backtest.period)
+    skill = stored_skill(source) if isinstance(source, Path) else None
     index = None if benchmark is None else read_benchmark(params.data, source_of(benchmark))
     panel = bars if isinstance(bars, Panel) else panel_of(bars, data=params.data)
-    return run_backtest(held_out, panel, params.backtest, params.data.market, index, window)
+    return run_backtest(held_out, panel, params.backtest, params.data.market, index, window, skill, own)
 
 
 def _signal_of(scores: TableLike, data: DataParams, period: Any) -> tuple[Signal, tuple[str, str] | None]:

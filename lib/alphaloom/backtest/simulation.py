@@ -35,6 +35,11 @@ from alphaloom.portfolio.ranked import GivenWeights, LongShort, Sleeves, TopK
 from alphaloom.types import Floats, Integers
 
 _DAYS_TO_TRADE = 5
+_BENCHMARKS = {
+    "equal-weighted universe": "the members, equally weighted",
+    "data.weights": "the stocks of data.weights, at those weights",
+    "cash": "cash",
+}
 _INDEX_LABEL = "data.benchmark, which may lack dividends and hold other stocks"
 
 
@@ -152,7 +157,7 @@ class Simulation:
             "data": exchange.panel.origin,
             "basis": "net of costs",
             **account_figures(daily, year, self.params.trials or 1),
-            "benchmark": {"kind": kind} | performance(benchmark, benchmark, year),
+            "benchmark": {"kind": kind, "description": _BENCHMARKS[kind]} | performance(benchmark, benchmark, year),
             "trades": len(tables["trades"]),
             "blocked_orders": len(tables["blocked"]),
             "blocked": tables["blocked"]["reason"].value_counts(sort=False).to_dict(),

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from alphaloom.errors import AlphaloomWarning, InputError
+from alphaloom.evaluation.skill import Skill
 from alphaloom.market import Dataset, Panel
 from alphaloom.market.symbols import match_symbols
 from alphaloom.storage.files import reading, replacing, require_version
@@ -92,10 +93,13 @@ class Signal:
         lost = {reason: int(rows.sum()) for reason, rows in faults.items()}
         return Placement(source, row[source], stock[source], panel.member.shape, lost)
 
-    def save(self, path: Path, dataset: Dataset) -> None:
-        """Write it as Parquet, with the dataset's test window, which a backtest then trades."""
+    def save(self, path: Path, dataset: Dataset, skill: Mapping[str, float] | None = None) -> None:
+        """Write it as Parquet, with what a backtest needs: the dataset's test window, and the `skill` of validation."""
         first, last = dataset.split.windows["test"]
-        write_long_table(path, self.frame, {"data": dataset.panel.origin, "test": f"{first}/{last}"})
+        metadata = {"data": dataset.panel.origin, "test": f"{first}/{last}"}
+        if skill:
+            metadata["skill"] = f"{skill['ic']:.6f}/{skill['half_life']:.6f}"
+        write_long_table(path, self.frame, metadata)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -141,6 +145,15 @@ def stored_test_window(path: Path) -> tuple[str, str] | None:
         require_version(path, int(metadata[b"format_version"]), FORMAT_VERSION)
     first, _, last = metadata[b"test"].decode().partition("/")
     return first, last
+
+
+def stored_skill(path: Path) -> Skill | None:
+    """The skill on validation that a signal's file records, if Alphaloom wrote it with one."""
+    if stored_test_window(path) is None:
+        return None
+    with reading(path, "a signal written by Alphaloom"):
+        stored = pyarrow.parquet.read_schema(path).metadata.get(b"skill")
+        return Skill(*map(float, stored.split(b"/"))) if stored else None
 
 
 def row_edges(cells: Flags) -> Integers:

@@ -1,6 +1,7 @@
 """A model's figures on the splits of a dataset. Every method is judged by this one code."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from alphaloom.errors import InputError
 from alphaloom.evaluation import Signal, daily_ic, ic_figures
 from alphaloom.evaluation.objectives import perturbation_noise, signal_objectives
+from alphaloom.evaluation.skill import measure_skill
 from alphaloom.evaluation.styles import without_styles
 from alphaloom.market import Dataset, Panel
 from alphaloom.methods.base import Fit
@@ -24,7 +26,7 @@ def score_figures(scores: Floats, labels: Floats, panel: Panel, days: slice, hor
 
 
 def assess(model: Model, dataset: Dataset, splits: Sequence[str], signal: Signal | None = None) -> dict[str, Any]:
-    """A model's figures on each of the `splits`. `signal` spares scoring it again."""
+    """A model's figures on each of the `splits`, and its `skill` on validation. `signal` spares scoring it again."""
     figures: dict[str, Any] = {"data": dataset.panel.origin}
     for split in splits:
         days = _judged_days(model, dataset, split)
@@ -32,6 +34,8 @@ def assess(model: Model, dataset: Dataset, splits: Sequence[str], signal: Signal
         scores = scored.grid(dataset.panel, days)
         shared = score_figures(scores, dataset.labels[days], dataset.panel, days, dataset.label.horizon)
         figures[split] = shared | model.own_figures(dataset, split, scored)
+        if split == "valid":
+            figures["skill"] = asdict(measure_skill(scores, dataset.panel, slice(days.start, dataset.days(split).stop)))
     return figures
 
 

@@ -129,8 +129,12 @@ MAIN_PRESETS: dict[str, dict[str, Any]] = {
     "paper": {"discover.grammar": "paper", "discover.shaping": "none", "label.lag": 0},
 }
 _MAX_STOCKS_KEYS = ("maple.max_stocks", "loom.max_stocks", "mlp.max_stocks")
+_TRADING: dict[str, dict[str, Any]] = {
+    "default": {"backtest.strategy": None, "backtest.impact": 1},
+    "paper": {"backtest.strategy": "top_k", "backtest.impact": 0},
+}
 PRESETS: dict[str, dict[str, Any]] = {
-    "default": MAIN_PRESETS["default"] | dict.fromkeys(_MAX_STOCKS_KEYS, MAX_STOCKS),
-    "paper": MAIN_PRESETS["paper"] | dict.fromkeys(_MAX_STOCKS_KEYS, "all"),
+    "default": MAIN_PRESETS["default"] | dict.fromkeys(_MAX_STOCKS_KEYS, MAX_STOCKS) | _TRADING["default"],
+    "paper": MAIN_PRESETS["paper"] | dict.fromkeys(_MAX_STOCKS_KEYS, "all") | _TRADING["paper"],
 }
 PRESET_KEYS = tuple(PRESETS["default"])

@@ -47,6 +47,12 @@ def count_fits(models: Sequence[ModelFiles]) -> int:
     return sum(tuned[method]["trials"] if method in tuned else 1 for method in {files.method for files in models})
 
 
+def validation_skill(files: ModelFiles) -> dict[str, float] | None:
+    """The IC and half-life among a model's metrics. A model that was put there by hand has none."""
+    what = f"the output of `alphaloom {files.stage}`"
+    return read_json(files.metrics, what).get("skill") if files.metrics.exists() else None
+
+
 def require_some(models: Sequence[object], folder: Path, stage: str) -> None:
     if not models:
         raise InputError(f"{folder} has nothing to work on: run `alphaloom {stage}` first")

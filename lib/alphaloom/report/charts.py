@@ -19,6 +19,9 @@ def equity(models: Sequence[ModelResults]) -> Chart:
     lines = [(model.name, model.daily, "return", colour(number)) for number, model in enumerate(models)]
     with drawing(chart, height=4.4) as figure:
         top, bottom = figure.subplots(2, sharex=True, height_ratios=[5, 2])
+        if "index_return" in first:
+            index = (1 + first["index_return"]).cumprod().dropna()
+            top.plot(first["date"][index.index], index - 1, color=GREY, linestyle=":", label="data.benchmark")
         for name, daily, column, shade in [("benchmark", first, "benchmark_return", GREY), *lines]:
             growth = (1 + daily[column]).cumprod()
             top.plot(daily["date"], growth - 1, color=shade, label=name)

@@ -6,7 +6,8 @@ from typing import Any
 import jinja2
 
 from alphaloom.market import Dataset
-from alphaloom.report import charts, tables
+from alphaloom.report import charts, risk_charts, tables
+from alphaloom.report.drawing import Chart
 from alphaloom.report.results import ModelResults, Tuning
 
 
@@ -31,6 +32,8 @@ def render_page(
         methods=tables.methods_table(models),
         trust=tables.trust_table(models),
         backtest=tables.backtest_table(models),
+        attribution=tables.attribution_table(models),
+        capacity=tables.capacity_table(distinct),
         backtest_notes=dict.fromkeys(note for model in models for note in model.backtest["notes"]),
         trials=[tables.trials_table(tuning) for tuning in tunings],
         tuning_curves=[charts.tuning_curve(tuning, key) for tuning in tunings for key in tuning.keys],
@@ -41,11 +44,13 @@ def render_page(
             charts.quantile_returns(distinct, dataset.label.horizon),
             charts.radar(distinct),
         ],
-        details=[
-            (model.name, tables.pool_table(model), [charts.correlation_map(model), *charts.training_curves(model)])
-            for model in distinct
-        ],
+        details=[(model.name, tables.pool_table(model), _charts_of(model)) for model in distinct],
     )
+
+
+def _charts_of(model: ModelResults) -> list[Chart | None]:
+    of_account = [risk_charts.attribution(model), risk_charts.tracking_error(model), risk_charts.exposures(model)]
+    return [*of_account, charts.correlation_map(model), *charts.training_curves(model)]
 
 
 def _headline(model: ModelResults) -> dict[str, str]:

@@ -54,7 +54,7 @@ class Breakdown:
 
 @dataclass(frozen=True, eq=False)
 class ModelResults:
-    """One model's results. `figures` has train, valid and test; `backtest` and `daily` are its backtest's."""
+    """One model's results. `figures` has train, valid and test; from `backtest` to `capacity` is its backtest's."""
 
     name: str
     learnt_until: date | None
@@ -62,6 +62,10 @@ class ModelResults:
     curve: pd.DataFrame
     backtest: dict[str, Any]
     daily: pd.DataFrame
+    attribution: pd.DataFrame
+    exposures: pd.DataFrame
+    risk: pd.DataFrame
+    capacity: pd.DataFrame
     breakdown: Breakdown
 
     @property

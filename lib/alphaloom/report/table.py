@@ -13,7 +13,7 @@ from alphaloom.storage.files import write_csv, write_text
 _SPREADS = {"_margin": "{} ± {}", "_std": "{} ({})"}
 _CAPITALS = {"ic": "IC", "icir": "ICIR", "rre": "RRE", "pfs": "PFS", "dh": "DH"}
 _NAMES = {"sharpe": "Sharpe", "sortino": "Sortino", "calmar": "Calmar"}
-_PERCENTS = ("return", "volatility", "drawdown", "annual_cost", "coverage")
+_PERCENTS = ("return", "volatility", "drawdown", "annual_cost", "coverage", "tracking_error")
 _RATIOS = ("sharpe", "sortino", "calmar", "ratio", "icir", "turnover")
 _LATEX = {
     "\\": r"\textbackslash{}",

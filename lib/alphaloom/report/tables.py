@@ -10,12 +10,14 @@ from alphaloom.report.table import ReportTable
 
 INTERVALS = "± is a 95% interval that allows for overlapping labels."
 DEFLATED = "A deflated ratio is the confidence that the ratio beats the luckiest of as many trials with no skill."
-_PERFORMANCE = ("annual_return", "volatility", "sharpe", "sortino", "calmar", "max_drawdown", "information_ratio")
+_PERFORMANCE = ("annual_return", "volatility", "sharpe", "sortino", "calmar", "max_drawdown")
+_RELATIVE = ("excess_return", "tracking_error", "information_ratio")
 
 
 def all_tables(models: Sequence[ModelResults], tunings: Sequence[Tuning]) -> list[ReportTable]:
     """Every table that is written beside the page."""
     of_all = [methods_table(models), trust_table(models), backtest_table(models), years_table(models)]
+    of_all += [attribution_table(models), capacity_table(models)]
     return [*of_all, *filter(None, map(pool_table, models)), *map(trials_table, tunings)]
 
 
@@ -62,17 +64,43 @@ def backtest_table(models: Sequence[ModelResults]) -> ReportTable:
     for model in models:
         result = model.backtest
         trading = {key: result[key] for key in ("annual_turnover", "annual_cost", "blocked_orders")}
-        rows.append({"method": model.name, "basis": "net"} | {key: result[key] for key in _PERFORMANCE} | trading)
-        rows.append({"method": model.name, "basis": "gross"} | {key: result["gross"][key] for key in _PERFORMANCE})
+        for basis, figures, more in (("net", result, trading), ("gross", result["gross"], {})):
+            own = {key: figures[key] for key in (*_PERFORMANCE, *_RELATIVE)}
+            rows.append({"method": model.name, "basis": basis} | own | more)
     about = models[0].backtest
-    rows.append({"method": "benchmark", "basis": "gross"} | {key: about["benchmark"][key] for key in _PERFORMANCE})
+    for name in ("benchmark", "index"):
+        if name in about:
+            rows.append({"method": name, "basis": "gross"} | {key: about[name][key] for key in _PERFORMANCE})
     caption = (
         f"Strategy {about['strategy']}, {about['first']} to {about['last']}, trading rules: {about['market']}. "
-        f"Net is after costs. The benchmark is the {about['benchmark']['kind']}. Turnover is one way."
+        f"Net is after costs. The benchmark is {about['benchmark']['description']}. Turnover is one way."
     )
+    if "index" in about:
+        caption += f" The index is {about['index']['kind']}, so no figure here is against it."
     if any(model.traded_in_sample for model in models):
         caption += " The period has days that the models learnt from."
     return _table("backtest", "Backtest", rows, caption, models, {"blocked_orders": ",.0f"})
+
+
+def attribution_table(models: Sequence[ModelResults]) -> ReportTable:
+    rows = [
+        {"method": model.name, "excess_return": model.backtest["excess_return"], **model.backtest["attribution"]}
+        | {key: model.backtest[key] for key in ("mean_cash", "beta", "risk_bias")}
+        for model in models
+    ]
+    caption = (
+        "The six parts sum to the yearly excess return. Market is from not being fully invested, and timing from "
+        "fills before the close. The risk bias is realised over forecast tracking error, and should be near 1."
+    )
+    formats = dict.fromkeys(["excess_return", *models[0].backtest["attribution"]], "+.2%")
+    formats |= {"mean_cash": ".1%", "beta": ".2f", "risk_bias": ".2f"}
+    return _table("attribution", "Where the excess return came from", rows, caption, models, formats)
+
+
+def capacity_table(models: Sequence[ModelResults]) -> ReportTable:
+    rows = [{"method": model.name, **row} for model in models for row in model.capacity.to_dict("records")]
+    caption = "Each row is a whole backtest with that capital, net of costs and impact."
+    return _table("capacity", "Capacity", rows, caption, models, {"capital": ",.0f", "mean_cash": ".1%"})
 
 
 def years_table(models: Sequence[ModelResults]) -> ReportTable:

@@ -90,6 +90,7 @@ def read_market(
     members = data.members if members is None else members
     data = data.model_copy(update={"members": members}) if isinstance(members, Path) else data  # not to be read as bars
     spans = None if members is None else read_members(members, data)
+    members_only &= data.weights is None  # a stock with a weight is a member too
     wanted = list(spans["symbol"].cat.categories) if spans is not None and members_only else []
     fundamentals = read_fundamentals(data) if data.fundamentals else None
     announced = fundamentals.units if fundamentals else {}

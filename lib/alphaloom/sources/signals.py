@@ -5,8 +5,14 @@ import pandas as pd
 from alphaloom.errors import InputError
 from alphaloom.params import DataParams
 from alphaloom.sources.columns import SIGNAL
+from alphaloom.sources.reference import read_weights
 from alphaloom.sources.rows import by_symbol_and_date, day_numbers, repeats_a_row, stock_codes
 from alphaloom.sources.tables import Source, read_table
+
+
+def read_targets(source: Source, data: DataParams) -> pd.DataFrame:
+    """A table of `date,symbol,weight` as a signal, whose scores are the weights."""
+    return read_weights(source, data).rename(columns={"weight": "score"})
 
 
 def read_scores(source: Source, data: DataParams) -> pd.DataFrame:

@@ -18,6 +18,8 @@ _BACKTEST_HEADERS = {
     "trades.csv": "date,symbol,side,shares,price,amount,cost,reason",
     "blocked.csv": "date,symbol,side,reason",
 }
+# These are known only by the folder's record.
+_MORE_BACKTEST_TABLES = ("orders", "breaches", "attribution", "exposures", "risk", "capacity")
 _STUDY_TABLES = ("summary", "paired", "objectives", "costs", "backtest")
 
 
@@ -98,7 +100,11 @@ def _our_json(path: Path, *keys: str) -> dict[str, Any]:
 RANKED_LIST = FileResult("ranked list", _is_ranked_list)
 FORMULA_VALUES = FileResult("table of formula values", _is_table_of_values)
 TRANSLATION = FileResult("translation")
-BACKTEST = FolderResult("backtest", (*_BACKTEST_HEADERS, "metrics.json"), _is_of_a_backtest)
+BACKTEST = FolderResult(
+    "backtest",
+    (*_BACKTEST_HEADERS, *(f"{table}.csv" for table in _MORE_BACKTEST_TABLES), "metrics.json"),
+    _is_of_a_backtest,
+)
 STUDY = FolderResult(
     "study",
     (

@@ -10,7 +10,8 @@ from pydantic import BeforeValidator, Field
 
 from alphaloom.errors import InputError, did_you_mean
 from alphaloom.methods import Method, as_method
-from alphaloom.params import DataParams, Params, SplitParams, build_params, with_overrides
+from alphaloom.params import BacktestParams, DataParams, Params, SplitParams, build_params, with_overrides
+from alphaloom.params.backtest import READ_BY
 from alphaloom.params.catalog import is_of_a_method
 from alphaloom.params.keys import is_under
 from alphaloom.params.kinds import Section, Seed
@@ -133,8 +134,15 @@ def read_plan(path: Path, params: Params, settings: Overrides, only: Sequence[st
 
 
 def _overridden(params: Params, overrides: Overrides) -> Params:
-    """A copy of the params with these keys changed. A preset among them beats what the params had written."""
-    return with_overrides(params, (dict.fromkeys(PRESET_KEYS) if "preset" in overrides else {}) | overrides)
+    """A copy of the params with these keys changed.
+
+    A preset among them beats what the params had written, and a strategy drops the settings of other strategies.
+    """
+    reset: Overrides = dict.fromkeys(PRESET_KEYS) if "preset" in overrides else {}
+    if strategy := overrides.get("backtest.strategy"):
+        unread = [name for name, strategies in READ_BY.items() if strategy not in strategies]
+        reset |= {f"backtest.{name}": BacktestParams.model_fields[name].default for name in unread}
+    return with_overrides(params, reset | overrides)
 
 
 def _require_effect(settings: Overrides, study: StudyFile, runs: Sequence[StudyRun]) -> None:
@@ -177,9 +185,12 @@ def _runs(study: StudyFile, universes: Mapping[str, Params]) -> Iterator[StudyRu
 
 def _rooted(overrides: Overrides, params: Params) -> Overrides:
     """A universe that names its own bars takes none of the project's other data files."""
-    own = build_params({key: value for key, value in overrides.items() if is_under(key, ["data"])}).data.files
-    files = dict.fromkeys(f"data.{key}" for key in params.data.files) if "data.path" in overrides else {}
-    named = {f"data.{key}": params.study.data / path for key, path in own.items()}
+    own = build_params({key: value for key, value in overrides.items() if is_under(key, ["data"])}).data
+    inherited = [f"data.{key.partition('.')[0]}" for key in params.data.files]  # a list's files are `key.N`
+    files = dict.fromkeys(inherited) if "data.path" in overrides else {}
+    named: Overrides = {f"data.{key}": params.study.data / path for key, path in own.files.items() if "." not in key}
+    if own.fundamentals:
+        named["data.fundamentals"] = [params.study.data / path for path in own.fundamentals]
     return files | overrides | named
 
 

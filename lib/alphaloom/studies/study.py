@@ -1,6 +1,6 @@
 """Carrying out a plan. Every method is judged on its universe's label, whatever it was fitted on."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -11,6 +11,7 @@ import pandas as pd
 from alphaloom.backtest import Backtest, run_backtest
 from alphaloom.errors import InputError
 from alphaloom.evaluation import Signal, daily_ic
+from alphaloom.evaluation.skill import Skill
 from alphaloom.market import Dataset, Panel, Split, forward_returns
 from alphaloom.market.splits import resolve_split
 from alphaloom.methods.networks.common.inputs import with_features
@@ -24,6 +25,8 @@ from alphaloom.workers.runner import Runner
 BACKTEST_FIGURES = (
     "annual_return",
     "sharpe",
+    "excess_return",
+    "tracking_error",
     "information_ratio",
     "max_drawdown",
     "calmar",
@@ -52,9 +55,13 @@ class Universe:
             self._folds[asked] = split, Dataset.labelled(known, split, self.params.label, None).content_hash()
         return self._folds[asked]
 
-    def backtest(self, signal: Signal, window: tuple[Any, Any]) -> Backtest:
+    def backtest(self, runs: "Sequence[Finished]") -> Backtest:
+        """One account through the test windows of these runs, each traded with the skill of its own validation."""
         settings = self.params.backtest.model_copy(update={"period": None, "trials": self.trials})
-        return run_backtest(signal, self.panel, settings, self.params.data.market, self.benchmark, window)
+        signal = Signal(pd.concat([run.result.signal.frame for run in runs]).astype({"symbol": "category"}))
+        window = runs[0].window[0], runs[-1].window[1]
+        skills = {run.window[0]: Skill(**run.result.figures["skill"]) for run in runs}
+        return run_backtest(signal, self.panel, settings, self.params.data.market, self.benchmark, window, skills)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +90,7 @@ class Finished:
         row = {"data": stored["data"], "valid_ic": stored["valid"]["ic"]}
         row |= {f"test_{key}": value for key, value in stored["test"].items()}
         row |= {key: value for part in stored["fit"].values() for key, value in part.items()}
-        return row | trading_figures(self.universe.backtest(self.result.signal, self.window))
+        return row | trading_figures(self.universe.backtest([self]))
 
 
 @dataclass(frozen=True)
@@ -105,8 +112,7 @@ class Study:
 
         for _, members in groupby(sorted(self.finished, key=group), group):
             if len(parts := list(members)) == folds:
-                frame = pd.concat([part.result.signal.frame for part in parts]).astype({"symbol": "category"})
-                yield parts[0].run, parts[0].universe.backtest(Signal(frame), (parts[0].window[0], parts[-1].window[1]))
+                yield parts[0].run, parts[0].universe.backtest(parts)
 
 
 def run_study(plan: Plan, runner: Runner, panel: Panel | None = None) -> Study:

@@ -28,7 +28,7 @@ from alphaloom.tuning.sampling import Pruner, Sampler, path_of
 from alphaloom.workers.jobs import Failure, Job, Result
 from alphaloom.workers.runner import Runner
 
-_SLEEVES = BacktestParams(strategy="sleeves")
+_SLEEVES = BacktestParams(strategy="sleeves", impact=0)
 
 
 def validation_ic(signal: Signal, dataset: Dataset, params: Params) -> tuple[pd.Series, int]:
@@ -39,7 +39,7 @@ def validation_ic(signal: Signal, dataset: Dataset, params: Params) -> tuple[pd.
 
 
 def validation_sharpe(signal: Signal, dataset: Dataset, params: Params) -> tuple[pd.Series, int]:
-    """The sleeves' daily returns, net of the default costs, scaled so that their mean is their Sharpe ratio."""
+    """The sleeves' daily returns, net of fees and taxes, scaled so that their mean is their Sharpe ratio."""
     result = run_backtest(signal, dataset.panel, _SLEEVES, params.data.market, window=dataset.split.windows["valid"])
     returns = result.daily.set_index("date")["return"][1:]
     return returns * np.sqrt(result.metrics["days_per_year"]) / (returns.std() or 1), 1
