@@ -21,12 +21,12 @@ def test_no_stock_has_a_second_turn_before_all_have_had_one():
     assert (in_turns(np.ones((4, 28), bool), 7).sum(axis=0) == 1).all()
 
 
-def test_fewer_members_are_a_steady_index_with_the_same_labels():
+def test_fewer_members_keep_their_labels():
     dataset = small_dataset()
     assert with_fewer_members(dataset, len(dataset.panel.symbols)) is dataset
     fewer = with_fewer_members(dataset, 12)
     universe = fewer.panel.universe
-    assert (universe.sum(axis=1) == 12).all()
+    assert 12 <= universe.sum(axis=1).mean() < 13
     assert len(fewer.panel.symbols) < 24
     stocks = [dataset.panel.symbols.index(symbol) for symbol in fewer.panel.symbols]
     np.testing.assert_array_equal(fewer.labels, np.where(universe, dataset.labels[:, stocks], np.nan))

@@ -1,11 +1,10 @@
 """Samples of a large market's stocks. Days are the scarcer sample, since one day's stocks move together."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from alphaloom.market import Dataset
-from alphaloom.types import Flags, Integers
+from alphaloom.market.thinning import thinned
+from alphaloom.types import Flags
 
 
 def in_turns(universe: Flags, most: int) -> Flags:
@@ -13,26 +12,17 @@ def in_turns(universe: Flags, most: int) -> Flags:
 
     A stock's labels on nearby days overlap, so another stock's tell more.
     """
-    order = _shuffled(universe.shape[1])
+    order = np.random.default_rng(0).permutation(universe.shape[1])  # like symbols are often of one board or year
     kept = np.zeros_like(universe)
     for day, traded in enumerate(universe):
         kept[day, np.roll(order[traded[order]], -day * most)[:most]] = True
     return kept
 
 
-def with_fewer_members(dataset: Dataset, most: int) -> Dataset:
-    """The dataset with at most so many members a day: the same stocks for as long as possible, as in an index."""
+def with_fewer_members(dataset: Dataset, members: int) -> Dataset:
+    """The dataset of a random few of its stocks, if it has more than so many members on an average day."""
     panel = dataset.panel
-    if panel.universe.sum(axis=1).max() <= most:
+    fewer = thinned(panel, slice(None), members, seed=0)
+    if fewer is panel:
         return dataset
-    order = _shuffled(len(panel.symbols))
-    member = np.zeros_like(panel.member)
-    for day, traded in enumerate(panel.universe):
-        member[day, order[traded[order]][:most]] = True
-    fewer = replace(panel, member=member, derived={}).until(len(panel.dates))
-    return Dataset.labelled(fewer, dataset.split, dataset.label, dataset.anchors)
-
-
-def _shuffled(stocks: int) -> Integers:
-    """Symbols that are alike are often of one board or year."""
-    return np.random.default_rng(0).permutation(stocks)
+    return Dataset.labelled(fewer.until(len(panel.dates)), dataset.split, dataset.label, dataset.anchors)
