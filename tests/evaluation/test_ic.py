@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import pearsonr, spearmanr
 
-from alphaloom.evaluation import daily_ic, daily_rank_ic, ic_figures
+from alphaloom.evaluation import daily_ic, daily_rank_ic
+from alphaloom.evaluation.ic import summarise
 
 nan = np.nan
 
@@ -13,7 +14,7 @@ def test_ic_is_each_days_correlation():
     expected = [spearmanr(x, y)[0] for x, y in zip(signal, labels, strict=True)]
     np.testing.assert_allclose(daily_rank_ic(signal, labels), expected, atol=1e-6)
     daily = daily_ic(signal, labels)
-    assert ic_figures(signal, labels, 1)["icir"] == pytest.approx(daily.mean() / daily.std(ddof=1))
+    assert summarise(1, ic=daily_ic(signal, labels))["icir"] == pytest.approx(daily.mean() / daily.std(ddof=1))
 
 
 def test_a_missing_signal_counts_as_the_days_mean():

@@ -25,11 +25,6 @@ def daily_rank_ic(signal: Floats, labels: Floats) -> Floats:
     return daily_ic(rank(signal, labelled), rank(labels, labelled))
 
 
-def ic_figures(signal: Floats, labels: Floats, horizon: int, **more: Floats) -> dict[str, float]:
-    """The summary of a signal's daily IC and rank IC, and of any `more` daily series."""
-    return summarise(horizon, ic=daily_ic(signal, labels), rank_ic=daily_rank_ic(signal, labels), **more)
-
-
 def summarise(horizon: int, **daily: Floats) -> dict[str, float]:
     """Each series' mean and margin, which is half the width of a 95% interval, and the ICIR of `ic`."""
     figures: dict[str, float] = {}

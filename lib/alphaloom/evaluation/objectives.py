@@ -10,12 +10,12 @@ from alphaloom.market.cross_section import rank, zscore
 from alphaloom.types import Flags, Floats
 
 
-def rank_stability(ranks: Floats) -> float:
-    """RRE: the mean of 1 / (1 + KL(today's ranks || yesterday's)), the first day counting 1.
+def rank_stability(ranks: Floats) -> Floats:
+    """RRE by day: 1 / (1 + KL(today's ranks || yesterday's)), the first day counting 1.
 
     Each pair of days is compared on the stocks that both have.
     """
-    return mean_of_known(_daily_stability(ranks, np.log(ranks)))
+    return _daily_stability(ranks, np.log(ranks))
 
 
 def perturbation_noise(labels: Floats, rng: np.random.Generator) -> Floats:
@@ -26,9 +26,9 @@ def perturbation_noise(labels: Floats, rng: np.random.Generator) -> Floats:
     return noise * _daily_spread(np.ascontiguousarray(labels))[:, None]
 
 
-def perturbation_fidelity(signal: Floats, ranks: Floats, noise: Floats) -> float:
-    """PFS: the mean daily Spearman correlation of the signal with (1 + noise) * signal."""
-    return mean_of_known(daily_ic(rank(signal * (1 + noise), ~np.isnan(ranks)), ranks))
+def perturbation_fidelity(signal: Floats, ranks: Floats, noise: Floats) -> Floats:
+    """PFS by day: the Spearman correlation of the signal with (1 + noise) * signal."""
+    return daily_ic(rank(signal * (1 + noise), ~np.isnan(ranks)), ranks)
 
 
 def diversity_entropy(covariance: Floats) -> float:
@@ -42,6 +42,11 @@ def diversity_entropy(covariance: Floats) -> float:
 
 def signal_objectives(signal: Floats, universe: Flags, noise: Floats) -> dict[str, float]:
     """A signal's RRE and PFS."""
+    return {name: mean_of_known(daily) for name, daily in daily_objectives(signal, universe, noise).items()}
+
+
+def daily_objectives(signal: Floats, universe: Flags, noise: Floats) -> dict[str, Floats]:
+    """A signal's RRE and PFS on each day."""
     ranks = rank(signal, universe)
     return {"rre": rank_stability(ranks), "pfs": perturbation_fidelity(signal, ranks, noise)}
 

@@ -1,7 +1,7 @@
 """A signal: scores by date and symbol, with an optional column for each alpha behind them."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -22,6 +22,7 @@ from alphaloom.types import Flags, Floats, Integers
 FORMAT_VERSION = 2
 IN_SAMPLE = "in_sample"
 ALPHA_PREFIX = "alpha_"
+_ROWS_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,32 +67,15 @@ class Signal:
 
     def grid(self, panel: Panel, days: slice) -> Floats:
         """Days x stocks scores on the panel's calendar, NaN where there is none."""
-        return self.place(panel).grid(self.frame["score"], days)
+        return self._grids(panel, days, ["score"])[0]
 
     def alpha_grids(self, panel: Panel, days: slice) -> list[Floats]:
-        placement = self.place(panel)
-        return [placement.grid(self.frame[column], days) for column in self.alphas]
+        """As `grid`, for each of its alphas."""
+        return self._grids(panel, days, self.alphas)
 
     def place(self, panel: Panel) -> "Placement":
         """Where its rows lie on a panel. A holiday's score counts for the day before: both trade at the same close."""
-        dates = self.frame["date"].to_numpy().astype("datetime64[D]")
-        symbols = self.frame["symbol"].cat
-        stock = match_symbols(symbols.categories, panel.symbols)[symbols.codes.to_numpy()]
-        if len(stock) and (stock < 0).all():
-            raise InputError(
-                f"none of the signal's symbols is a member with bars: it has {symbols.categories[0]}, "
-                f"and the bars have {panel.symbols[0]}"
-            )
-        row = np.searchsorted(panel.dates, dates, side="right") - 1
-        faults = {
-            "unknown_symbol": stock < 0,
-            "date_outside_the_bars": (stock >= 0) & ((row < 0) | (dates > panel.dates[-1])),
-        }
-        placed = ~np.logical_or.reduce(list(faults.values()))
-        faults["no_score"] = placed & ~np.isfinite(self.frame["score"].to_numpy())
-        source = np.flatnonzero(placed & ~faults["no_score"])
-        lost = {reason: int(rows.sum()) for reason, rows in faults.items()}
-        return Placement(source, row[source], stock[source], panel.member.shape, lost)
+        return Placement.of(self.frame, self._stocks(panel), panel)
 
     def save(self, path: Path, dataset: Dataset, skill: Mapping[str, float] | None = None) -> None:
         """Write it as Parquet, with what a backtest needs: the dataset's test window, and the `skill` of validation."""
@@ -112,6 +96,27 @@ class Signal:
     def from_parquet(cls, source: Path | BinaryIO) -> Self:
         return cls(pyarrow.parquet.read_table(source, read_dictionary=["symbol"]).to_pandas())
 
+    def _stocks(self, panel: Panel) -> Integers:
+        """The place of each of its distinct symbols among the panel's, or -1."""
+        symbols = self.frame["symbol"].cat
+        stocks = match_symbols(symbols.categories, panel.symbols)
+        if len(self.frame) and not (stocks >= 0)[symbols.codes.to_numpy()].any():
+            raise InputError(
+                f"none of the signal's symbols is a member with bars: it has {symbols.categories[0]}, "
+                f"and the bars have {panel.symbols[0]}"
+            )
+        return stocks
+
+    def _grids(self, panel: Panel, days: slice, columns: Sequence[str]) -> list[Floats]:
+        stocks = self._stocks(panel)
+        shape = panel.member[days].shape
+        grids = [np.full(shape, np.nan, np.result_type(self.frame[name].to_numpy(), np.float32)) for name in columns]
+        for part in _parts(self.frame):
+            placement = Placement.of(part, stocks, panel)
+            for name, grid in zip(columns, grids, strict=True):
+                placement.fill(grid, part[name], days)
+        return grids
+
 
 @dataclass(frozen=True, eq=False)
 class Placement:
@@ -123,15 +128,36 @@ class Placement:
     shape: tuple[int, ...]
     lost: dict[str, int]
 
+    @classmethod
+    def of(cls, frame: pd.DataFrame, stocks: Integers, panel: Panel) -> Self:
+        """The placement of a signal's rows, given the place of each of its distinct symbols."""
+        dates = frame["date"].to_numpy().astype("datetime64[D]")
+        stock = stocks[frame["symbol"].cat.codes.to_numpy()]
+        row = np.searchsorted(panel.dates, dates, side="right") - 1
+        faults = {
+            "unknown_symbol": stock < 0,
+            "date_outside_the_bars": (stock >= 0) & ((row < 0) | (dates > panel.dates[-1])),
+        }
+        placed = ~np.logical_or.reduce(list(faults.values()))
+        faults["no_score"] = placed & ~np.isfinite(frame["score"].to_numpy())
+        source = np.flatnonzero(placed & ~faults["no_score"])
+        lost = {reason: int(rows.sum()) for reason, rows in faults.items()}
+        return cls(source, row[source], stock[source], panel.member.shape, lost)
+
     def grid(self, column: pd.Series, days: slice) -> Floats:
-        wanted = np.arange(self.shape[0])[days]
+        """A column of the signal as days x stocks, NaN where it has no value."""
+        shape = (len(range(self.shape[0])[days]), self.shape[1])
+        grid = np.full(shape, np.nan, np.result_type(column.to_numpy(), np.float32))
+        self.fill(grid, column, days)
+        return grid
+
+    def fill(self, grid: Floats, column: pd.Series, days: slice) -> None:
+        """Write a column of the signal into the days x stocks `grid`."""
         places = np.full(self.shape[0], -1)
-        places[wanted] = np.arange(len(wanted))
+        places[days] = np.arange(len(grid))
         inside = (places >= 0)[self.row]
         values = column.to_numpy()[self.source[inside]]
-        grid = np.full((len(wanted), self.shape[1]), np.nan, np.result_type(values, np.float32))
         grid[places[self.row[inside]], self.stock[inside]] = np.where(np.isfinite(values), values, np.nan)
-        return grid
 
 
 def stored_test_window(path: Path) -> tuple[str, str] | None:
@@ -163,15 +189,24 @@ def row_edges(cells: Flags) -> Integers:
 
 def long_table(panel: Panel, days: slice, cells: Flags) -> pd.DataFrame:
     """The `date` and `symbol` of each flagged cell of `days`."""
-    row, stock = np.nonzero(cells)
-    dates = panel.dates[days].astype("datetime64[us]")[row]
-    return pd.DataFrame({"date": dates, "symbol": pd.Categorical.from_codes(stock, pd.Index(panel.symbols))})
+    dates = np.repeat(panel.dates[days].astype("datetime64[us]"), cells.sum(axis=1))
+    stocks = np.broadcast_to(np.arange(len(panel.symbols), dtype=np.int32), cells.shape)[cells]
+    symbols = pd.Categorical.from_codes(stocks, pd.Index(panel.symbols))
+    return pd.DataFrame({"date": dates, "symbol": symbols}, copy=False)
 
 
 def write_long_table(path: Path, frame: pd.DataFrame, metadata: Mapping[str, str]) -> None:
     """Write a table with `date` and `symbol` first as Parquet, with its format's version and the `metadata`."""
-    table = pa.Table.from_pandas(frame, preserve_index=False)
-    table = table.set_column(1, "symbol", table["symbol"].cast(pa.string()))
-    table = table.replace_schema_metadata({"format_version": str(FORMAT_VERSION), **metadata})
-    with replacing(path) as draft:
-        pyarrow.parquet.write_table(table, draft, use_dictionary=["date", "symbol"])
+    schema = pa.Schema.from_pandas(frame.iloc[:_ROWS_AT_ONCE], preserve_index=False)
+    schema = schema.set(1, pa.field("symbol", pa.string()))
+    schema = schema.with_metadata({"format_version": str(FORMAT_VERSION), **metadata})
+    with (
+        replacing(path) as draft,
+        pyarrow.parquet.ParquetWriter(draft, schema, use_dictionary=["date", "symbol"]) as writer,
+    ):
+        for part in _parts(frame):
+            writer.write_table(pa.Table.from_pandas(part, preserve_index=False).cast(schema))
+
+
+def _parts(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    return (frame.iloc[first : first + _ROWS_AT_ONCE] for first in range(0, len(frame), _ROWS_AT_ONCE))

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from alphaloom.errors import InputError
-from alphaloom.evaluation import Signal, daily_ic, ic_figures
-from alphaloom.evaluation.objectives import perturbation_noise, signal_objectives
+from alphaloom.evaluation import Signal, daily_ic, daily_rank_ic, mean_of_known
+from alphaloom.evaluation.ic import summarise
+from alphaloom.evaluation.objectives import daily_objectives, perturbation_noise
 from alphaloom.evaluation.skill import measure_skill
 from alphaloom.evaluation.styles import without_styles
 from alphaloom.market import Dataset, Panel
+from alphaloom.market.periods import periods
 from alphaloom.methods.base import Fit
 from alphaloom.methods.model import Model
 from alphaloom.types import Floats
@@ -19,10 +21,16 @@ from alphaloom.types import Floats
 
 def score_figures(scores: Floats, labels: Floats, panel: Panel, days: slice, horizon: int) -> dict[str, Any]:
     """The ICs of days x stocks scores, with their margins, and the scores' stability and robustness."""
-    neutral = daily_ic(without_styles(scores, panel, days), labels)
-    noise = perturbation_noise(labels, np.random.default_rng(0))
-    ics = ic_figures(scores, labels, horizon, neutral_ic=neutral)
-    return {**ics, **signal_objectives(scores, panel.universe[days], noise)}
+    rng = np.random.default_rng(0)
+    parts = []
+    for period in periods(days, len(panel.symbols)):
+        overlap = int(period.start > days.start)  # stability compares each day with the one before
+        own = slice(period.start - overlap, period.stop)
+        rows = slice(own.start - days.start, own.stop - days.start)
+        parts.append(_daily_figures(scores[rows], labels[rows], panel, own, rng)[:, overlap:])
+    ic, rank_ic, neutral_ic, rre, pfs = np.hstack(parts)
+    ics = summarise(horizon, ic=ic, rank_ic=rank_ic, neutral_ic=neutral_ic)
+    return {**ics, "rre": mean_of_known(rre), "pfs": mean_of_known(pfs)}
 
 
 def assess(model: Model, dataset: Dataset, splits: Sequence[str], signal: Signal | None = None) -> dict[str, Any]:
@@ -46,6 +54,13 @@ def assess_fit(fit: Fit, dataset: Dataset, splits: Sequence[str], signal: Signal
         model = fit.judged_on(split)
         figures |= assess(model, dataset, [split], signal if model is fit.model else None)
     return figures
+
+
+def _daily_figures(scores: Floats, labels: Floats, panel: Panel, days: slice, rng: np.random.Generator) -> Floats:
+    """Each day's IC, rank IC, neutral IC, RRE and PFS, as five rows."""
+    neutral = daily_ic(without_styles(scores, panel, days), labels)
+    objectives = daily_objectives(scores, panel.universe[days], perturbation_noise(labels, rng))
+    return np.array([daily_ic(scores, labels), daily_rank_ic(scores, labels), neutral, *objectives.values()])
 
 
 def _judged_days(model: Model, dataset: Dataset, split: str) -> slice:
