@@ -1,9 +1,10 @@
 """From files to a checked market or panel in one call, with no project."""
 
 import logging
+from collections.abc import Callable
 from functools import partial
-from operator import call
 from pathlib import Path
+from typing import Any
 
 from alphaloom.compute.compiled import start_numba
 from alphaloom.compute.threads import parallel_map
@@ -30,7 +31,8 @@ def load_panel(data: DataParams, bars: Source | None = None, members: Source | N
     given = {key: source for key, source in {"path": bars, "members": members}.items() if source is not None}
     if all(isinstance(source, Path) for source in given.values()):
         load = partial(cached_panel, data.model_copy(update=given), load)
-    panel, notes = parallel_map(call, [load, start_numba])[0]  # Numba takes a moment to start
+    jobs: list[Callable[[], Any]] = [load, start_numba]  # Numba takes a moment to start
+    panel, notes = parallel_map(lambda job: job(), jobs)[0]
     _report(notes)
     return panel
 
