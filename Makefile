@@ -29,14 +29,20 @@ lint: $(INSTALLED)
 deps: $(INSTALLED)
 	$(BIN)/python -m alphaloom.project.pipeline
 
-# Qlib pins other versions of our libraries, so it gets an environment of its own.
+# Qlib and alphalens pin other versions of our libraries, so each gets an environment of its own.
 .cache/qlib/.installed:
 	$(PYTHON) -m venv .cache/qlib
 	.cache/qlib/bin/pip install --quiet pyqlib==0.9.7
 	touch $@
 
-BENCHMARKS ?= operators candidates alpha158 backtest portfolio maple methods sources ingest interfaces discovery loom whole_market
+.cache/alphalens/.installed:
+	$(PYTHON) -m venv .cache/alphalens
+	.cache/alphalens/bin/pip install --quiet alphalens-reloaded pyarrow
+	touch $@
 
-bench: $(INSTALLED) .cache/qlib/.installed
+BENCHMARKS ?= operators candidates alpha158 alpha101 published analyze backtest portfolio maple methods sources ingest \
+	interfaces discovery loom whole_market
+
+bench: $(INSTALLED) .cache/qlib/.installed .cache/alphalens/.installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	set -e; for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m benchmarks.$$name; done

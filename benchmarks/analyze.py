@@ -1,13 +1,12 @@
 """A tear sheet beside alphalens-reloaded's, and the four libraries ranked, on CSI500.
 
-    python -m venv ../alphalens && ../alphalens/bin/pip install alphalens-reloaded pyarrow
-    python -m benchmarks.analyze FOLDER ../alphalens/bin/python
-
-FOLDER has bars.parquet, csi500_members.csv and sectors.csv. Both sides get the same Series of scores, and neither's
-time includes reading files or drawing. alphalens works out its own forward returns, from the next day's closes.
+alphalens runs in an environment of its own, which `make bench` makes, or the one that ALPHALOOM_ALPHALENS_PYTHON names.
+Both sides get the same Series of scores, and neither's time includes reading files or drawing. alphalens works out its
+own forward returns, from the next day's closes.
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -24,6 +23,7 @@ from alphaloom.formulas import evaluate, parse
 from alphaloom.formulas.lists import LIBRARIES
 from alphaloom.market import Panel, forward_returns
 from alphaloom.params import LabelParams
+from benchmarks.markets import real
 from benchmarks.timing import process
 
 FORMULA = "-Corr($close,Log($volume),15) * Std($close / Ref($close,1),20)"
@@ -120,4 +120,4 @@ def agreement(ours: Analysis, theirs: dict, their_daily: pd.DataFrame, is_plain:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2])
+    main(real("cn"), os.environ.get("ALPHALOOM_ALPHALENS_PYTHON", ".cache/alphalens/bin/python"))
