@@ -45,7 +45,8 @@ def alpha158(folder: Path, settings: dict) -> None:
 def load(folder: Path, settings: dict) -> None:
     from qlib.data import D
 
-    D.features(settings["symbols"], [f"${name}" for name in settings["fields"]])
+    if D.features(settings["symbols"], [f"${name}" for name in settings["fields"]]).empty:
+        raise RuntimeError("Qlib found no bars")
 
 
 if __name__ == "__main__":

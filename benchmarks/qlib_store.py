@@ -30,6 +30,15 @@ def write_store(store: Path, panel: Panel, fields: Mapping[str, Floats]) -> None
             np.append(0, series).astype("<f4").tofile(folder / f"{name}.day.bin")
 
 
+def link_store(store: Path, original: Path) -> None:
+    """Another name for a store, with each stock's folder in lower case, which alone Qlib looks for."""
+    (store / "features").mkdir(parents=True)
+    for name in ("calendars", "instruments"):
+        (store / name).symlink_to(original / name)
+    for stock in (original / "features").iterdir():
+        (store / "features" / stock.name.lower()).symlink_to(stock)
+
+
 def run_qlib(job: str, folder: Path, settings: Mapping[str, Any]) -> float:
     """Its seconds, without its start-up."""
     (folder / "settings.json").write_text(json.dumps({"threads": thread_count(), **settings}))

@@ -27,7 +27,7 @@ from alphaloom.sources.cache import FOLDER_VARIABLE
 from alphaloom.sources.demo import demo_bars
 from benchmarks.markets import PAPER_SPLIT, real, write_short_lives
 from benchmarks.project import Project
-from benchmarks.qlib_store import run_qlib
+from benchmarks.qlib_store import link_store, run_qlib
 
 FORMULA = "Corr($close,$volume,20d)"
 SIZES = (300, 500, 5000)
@@ -63,11 +63,11 @@ def table() -> None:
 
 
 def qlib() -> None:
-    """Both load the same stocks and fields, with no cache and without start-up. Ours checks and cleans them too."""
+    """Both load the same stocks and fields, with no cache and after their imports. Ours checks and cleans them too."""
     store = real("cn/all")
     ours, symbols, fields = _apart(partial(_load, store))
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "store").symlink_to(store)
+        link_store(Path(folder, "store"), store)
         theirs = run_qlib("load", Path(folder), {"symbols": symbols, "fields": fields})
     print_table(["stocks", "our seconds", "Qlib's", "times as fast"], [[len(symbols), ours, theirs, theirs / ours]])
 

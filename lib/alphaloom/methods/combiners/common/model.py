@@ -1,5 +1,6 @@
 """Formulas, and something that combines their values into a score."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol, Self, runtime_checkable
 
@@ -77,9 +78,11 @@ class CombinedModel(FormulaModel):
         return np.argsort(np.negative(self.shares), kind="stable")[:count].tolist()
 
     def predict(self, panel: Panel, days: slice) -> Floats:
-        combine, projection = self.combiner.scores, None
+        combine: Callable[[Floats], Floats] = self.combiner.scores
+        projection = None
         if isinstance(self.combiner, Projecting):
-            combine, projection = self.combiner.projected_scores, self.combiner.projection()
+            combine = self.combiner.projected_scores
+            projection = self.combiner.projection()
 
         def scores(day: int, values: Floats) -> Floats:
             return unless_blank(combine(values), values)
