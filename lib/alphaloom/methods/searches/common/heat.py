@@ -82,7 +82,7 @@ class _Leg:
         self._labelled = slab.universe & ~np.isnan(labels)
         scores = zscore(labels, self._labelled)
         _to_unit_length(scores)
-        self._day_scale = scores.any(axis=1).astype(np.float64)  # 0 on a day with no labels to tell apart
+        self._day_scale = np.where(scores.any(axis=1), 1.0, 0.0)  # 0 on a day with no labels to tell apart
         self.labelled_days = int(self._day_scale.sum())
         self.label = scores.ravel()
         self.probe = np.random.default_rng(slab.days.start).standard_normal(min(len(self.label), _PROBED), np.float32)
