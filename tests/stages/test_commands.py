@@ -90,7 +90,7 @@ def test_a_stage_outside_a_project_says_how_to_make_one(cli):
 
 
 def test_eval_prints_figures_and_writes_values_in_the_order_given(cli):
-    bars_of({"A": [10, 11, 12, 13], "B": [10, 9, 8, 7]}).to_csv("bars.csv", index=False)
+    bars_of({"A": [10, 11, 12, 13], "B": [10, 9, 8, 7]}, adj_factor=1.0).to_csv("bars.csv", index=False)
     Path("more.txt").write_text("Mean($close,2d)\n$close\n")
     out = cli(
         "eval",
@@ -108,7 +108,7 @@ def test_eval_prints_figures_and_writes_values_in_the_order_given(cli):
     values = pd.read_parquet("v.parquet")
     assert list(values) == ["date", "symbol", "$close", "Mean($close,2d)", "$close #2"]
     np.testing.assert_allclose(
-        values[values["symbol"] == "A"]["Mean($close,2d)"], [np.nan, 1.05, 1.15, 1.25], rtol=1e-6
+        values[values["symbol"] == "A"]["Mean($close,2d)"], [np.nan, 10.5, 11.5, 12.5], rtol=1e-6
     )
 
 
@@ -117,7 +117,8 @@ def test_with_no_bars_named_a_command_reads_the_projects_own(cli, project):
     Path("params.yaml").write_text("data: {path: bars.parquet, members: members.csv}")
     Path("pool.json").write_text('{"format_version": 1, "exprs": ["$close / $open"], "weights": [1]}')
     named = ["--data", "bars.parquet", "--members", "members.csv"]
-    assert cli("eval", "$close").out == cli("eval", "$close", *named).out != cli("eval", "$close", *named[:2]).out
+    judge = ["eval", "$close", "--end", "2019-06-28"]
+    assert cli(*judge).out == cli(*judge, *named).out != cli(*judge, *named[:2]).out
     score = ["score", "pool.json", "--out", "today.csv"]
     assert cli(*score).out == cli(*score, *named).out
     assert "would be overwritten" in cli(*score[:-1], "members.csv", fails=True).error
@@ -129,7 +130,7 @@ def test_a_folder_of_bars_may_hold_the_members_but_not_the_output(cli):
     Path("bars").mkdir()
     bars_of({"A": [10, 11, 12, 13], "B": [10, 9, 8, 7]}).to_csv("bars/all.csv", index=False)
     Path("bars/members.csv").write_text("symbol,start,end\nA,2020-01-01,\n")
-    command = ["eval", "$close", "--data", "bars", "--members", "bars/members.csv", "--values"]
+    command = ["eval", "$close / $open", "--data", "bars", "--members", "bars/members.csv", "--values"]
     cli(*command, "values.parquet")
     assert set(pd.read_parquet("values.parquet")["symbol"]) == {"A"}
     assert "among the files of bars" in cli(*command, "bars/values.parquet", fails=True).error

@@ -75,7 +75,8 @@ def test_the_search_runs_without_vwap_and_says_so(caplog):  # D1
     assert "without $vwap" in caplog.text
 
 
-def test_the_paper_preset_runs_and_anchors_its_levels():
-    model = fit_method("alphapareto", small_dataset(), quick_params(preset="paper", discover__encoder="noise")).model
+def test_the_paper_preset_runs_and_anchors_its_rebased_levels():
+    dataset = dataset_from(small_bars(), data__levels="rebased")
+    model = fit_method("alphapareto", dataset, quick_params(preset="paper", discover__encoder="noise")).model
     assert any(formula.power != 0 for formula in model.formulas)
-    assert model.anchors == small_dataset().anchors
+    assert model.anchors == dataset.anchors
