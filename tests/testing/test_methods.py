@@ -16,10 +16,12 @@ SOUND = "Mean($close,40d) / $close"
 class Rule(Model):
     text: str
     peek: int = 0
+    on_levels: bool = False
     lookback = 40
 
     def predict(self, panel, days):
-        return np.roll(evaluate(parse(self.text), panel), -self.peek, axis=0)[days]
+        scores = evaluate(parse(self.text), panel) + self.on_levels * panel.fields["close"]
+        return np.roll(scores, -self.peek, axis=0)[days]
 
     def config(self):
         return {"text": self.text}
@@ -32,7 +34,7 @@ class Faulty(Method):
 
     def fit(self, dataset, run):
         text = f"{self.text} * {np.random.default_rng().uniform(1, 2)}" if self.fault == "unseeded" else self.text
-        return Fit(Rule(text, peek=int(self.fault == "peeks")))
+        return Fit(Rule(text, peek=int(self.fault == "peeks"), on_levels=self.fault == "levels"))
 
     def load(self, saved, device):
         return Rule("$open / $close" if self.fault == "forgets" else saved.value("text", str))
@@ -48,7 +50,7 @@ def test_a_sound_method_passes_the_checks_that_apply():
         ({"fault": "unseeded"}, "one seed gave two models"),
         ({"fault": "peeks"}, "past scores change with the future"),
         ({"fault": "forgets"}, "changed after it was saved"),
-        ({"text": f"{SOUND} + $close"}, "a score moves"),
+        ({"fault": "levels"}, "a score moves"),
     ],
 )
 def test_a_fault_is_named(settings, problem):
