@@ -102,6 +102,13 @@ def test_an_event_on_a_suspended_day_counts_on_the_next_bar(convention):
     assert_true_returns(panel_from(bars.assign(volume=bars["volume"].mask(is_event.ravel(), 0))), truth)
 
 
+@pytest.mark.parametrize("convention", ["event multiplier", "dividends and splits", "previous close"])
+def test_an_event_on_a_repeated_row_counts_once(convention):
+    truth = true_market(4)
+    bars = Vendor(truth).deliver(convention)
+    assert_true_returns(panel_from(pd.concat([bars, bars[(truth.split * truth.dividend != 1).ravel()]])), truth)
+
+
 def test_a_later_column_has_the_events_that_an_earlier_one_lacks():
     truth = true_market(5)
     vendor = Vendor(truth)

@@ -22,7 +22,14 @@ from alphaloom.sources.cleaning.repairs import repair
 from alphaloom.sources.cleaning.screening import screen
 from alphaloom.sources.cleaning.series import rebased_factor
 from alphaloom.sources.cleaning.volume import TradedValue, align_volume
-from alphaloom.sources.rows import by_symbol_and_date, without_unused_symbols
+from alphaloom.sources.rows import (
+    by_symbol_and_date,
+    day_numbers,
+    repeats_a_row,
+    rows_of,
+    stock_codes,
+    without_unused_symbols,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +53,8 @@ def clean(table: pd.DataFrame, options: DataParams, corrections: pd.DataFrame | 
         if options.check_adjustment:
             diagnosis.refuse_negative_prices(table)
         usable = screen(table, findings)
+        once = ~repeats_a_row(stock_codes(table), day_numbers(table))  # or its split would count twice
+        table, usable = rows_of(table, once), usable[once]
         others = table.loc[~usable, ["date", "symbol", "close"]]
         bars, adjustment = adjust(table, usable, options, findings)
         notes = [*adjustment.notes, *diagnosis.check_calendar(bars)]
