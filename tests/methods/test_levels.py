@@ -58,7 +58,7 @@ def with_telling_earnings(folder):
     price = bars["close"] * bars["adj_factor"]
     ahead = price.groupby(bars["symbol"], observed=True).shift(-25) / price - 1
     figures = bars.assign(announced=bars["date"], eps=ahead * bars["close"])[["symbol", "announced", "eps"]]
-    figures[bars["date"].dt.dayofweek == 0].to_parquet(folder / "eps.parquet")
+    figures[bars["date"].dt.day_of_week == 0].to_parquet(folder / "eps.parquet")
     return dataset_from(bars, data__fundamentals=str(folder / "eps.parquet"), data__fields={"eps": "price"})
 
 

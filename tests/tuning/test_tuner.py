@@ -54,6 +54,7 @@ def test_no_choice_is_tried_twice():
     assert sorted(one["a.palette"] for one in asked) == [[1, 2], [5, 6]]
 
 
+@pytest.mark.slow
 def test_the_winners_go_on_to_the_report_and_no_test_bar_chose_them(cli, project):  # L1
     starved = quick_params(data__path="bars.parquet", discover__pool_size=1)
     YAML().dump(starved.model_dump(mode="json"), Path("params.yaml"))
