@@ -41,7 +41,7 @@ def held(result, day=-1):
 @pytest.mark.parametrize(
     ("symbol", "start", "closes", "columns", "fills"),
     [
-        (MAIN, "2023-03-01", [10, 11], {}, False),  # B1
+        (MAIN, "2023-03-01", [10, 11], {}, False),
         (MAIN, "2023-03-01", [10, 10.99], {}, True),
         (CHINEXT, "2020-08-20", [10, 11], {}, False),
         (CHINEXT, "2020-08-21", [10, 11], {}, True),
@@ -55,9 +55,9 @@ def held(result, day=-1):
         ("SZ159915", "2023-03-01", [1, 1.15], {}, True),  # a fund with ChiNext's limit
         (MAIN, "2023-03-01", [10, 10.5], {"is_st": 1}, False),
         (MAIN, "2026-07-06", [10, 10.5], {"is_st": 1}, True),
-        (MAIN, "2023-03-01", [5.35, 5.88], {}, True),  # B2
+        (MAIN, "2023-03-01", [5.35, 5.88], {}, True),
         (MAIN, "2023-03-01", [5.35, 5.89], {}, False),
-        (MAIN, "2023-03-01", [10, 9], {}, True),  # B3
+        (MAIN, "2023-03-01", [10, 9], {}, True),
         (MAIN, "2023-03-01", [10, 5.5], {"adj_factor": {MAIN: [1, 2]}}, False),  # the ex-rights price is 5
         (MAIN, "2023-03-01", [10, 10.3], {"limit_up": 10.3}, False),
         (MAIN, "2023-03-01", [10, 11], {"limit_up": 99999.99, "limit_down": 0}, True),
@@ -74,7 +74,7 @@ def test_limit_flags_block_too():
     assert result.metrics["blocked"]["limit_down"] == 1
 
 
-def test_limits_are_rounded_half_up_in_cents():  # B2
+def test_limits_are_rounded_half_up_in_cents():
     assert limit_ticks(535, np.array([10, -10])).tolist() == [589, 482]
     assert limit_ticks(1709, np.array([30, -30]), inward=True).tolist() == [2221, 1197]
 
@@ -92,13 +92,13 @@ def test_without_raw_prices_limits_come_from_returns_and_it_says_so():
 
 
 @pytest.mark.parametrize(("close", "sells"), [(11, True), (9, False)])
-def test_a_sale_is_blocked_only_at_the_lower_limit(close, sells):  # B3
+def test_a_sale_is_blocked_only_at_the_lower_limit(close, sells):
     result = run({MAIN: [10, 10, close], STAR: [10] * 3}, [{MAIN: 2, STAR: 1}, {MAIN: 1, STAR: 2}], market="cn")
     assert list(held(result)) == [STAR if sells else MAIN]
 
 
 @pytest.mark.parametrize(("volume", "drop", "expected"), [(1e6, 1, "ABD"), (0, 1, "ABC"), (1e6, 0, "ABC")])
-def test_top_k_swaps_within_its_limits(volume, drop, expected):  # B4
+def test_top_k_swaps_within_its_limits(volume, drop, expected):
     scores = [{"A": 3, "B": 2, "C": 1}, {"D": 6, "A": 5, "B": 4, "E": 3, "C": 1}]
     columns = {"volume": {"C": [1e6, 1e6, volume]}}
     result = run({symbol: [10] * 3 for symbol in "ABCDE"}, scores, columns=columns, top_k=3, drop=drop)
@@ -110,14 +110,14 @@ def test_a_stock_that_cannot_be_bought_gives_its_place_to_the_next():
     assert list(held(run({MAIN: [10, 11], STAR: [10, 10]}, [{MAIN: 2, STAR: 1}], market="cn"))) == [STAR]
 
 
-def test_a_delisted_holding_is_settled_and_frees_its_slot():  # B5
+def test_a_delisted_holding_is_settled_and_frees_its_slot():
     result = run({"A": [10, 10, 8], "B": [10] * 8}, [{"A": 2, "B": 1}], delist_after=3)
     settlement = result.trades[result.trades["reason"] == "delisted"].iloc[0]
     assert (settlement["date"], settlement["price"]) == (result.daily["date"][5], 8)
     assert (held(result, 4), held(result, 5)) == ({"A": 1000}, {"B": 800})
 
 
-def test_a_suspension_is_carried_however_long_it_lasts():  # D7
+def test_a_suspension_is_carried_however_long_it_lasts():
     closes, volume = [10] * 7 + [5], {"A": [1e6] * 2 + [0] * 5 + [1e6]}
     scores = [{"A": 2, "B": 1}, {"A": 1, "B": 2}]
     for days in (7, 8):
@@ -134,23 +134,23 @@ def test_a_suspension_is_carried_however_long_it_lasts():  # D7
 @pytest.mark.parametrize(
     ("symbol", "cash_for", "bought"), [(MAIN, 257, 200), (MAIN, 150, 100), (STAR, 257, 257), (STAR, 150, 0)]
 )
-def test_lots(symbol, cash_for, bought):  # B6
+def test_lots(symbol, cash_for, bought):
     assert held(run({symbol: [10, 10]}, [{symbol: 1}], market="cn", capital=10 * cash_for)).get(symbol, 0) == bought
 
 
-def test_an_odd_remainder_sells_whole():  # B6
+def test_an_odd_remainder_sells_whole():
     closes, columns = {MAIN: [13, 13, 10, 10], STAR: [10] * 4}, {"adj_factor": {MAIN: [1, 1, 1.3, 1.3]}}
     result = run(closes, [{MAIN: 1}, {MAIN: 1}, {STAR: 1}], columns=columns, market="cn", capital=1300)
     assert result.trades[["side", "shares"]].to_numpy().tolist()[:2] == [["buy", 100], ["sell", 130]]
 
 
-def test_returns_compound_and_the_start_is_a_peak():  # B7
+def test_returns_compound_and_the_start_is_a_peak():
     assert performance(np.array([0.5, -0.5]), np.zeros(2), 252)["total_return"] == pytest.approx(-0.25)
     assert performance(np.array([-0.1, 0.01, 0.01]), np.zeros(3), 252)["max_drawdown"] == pytest.approx(-0.1)
     assert returns_of(np.array([100, -20, -40.0])).tolist() == [-1, 0]
 
 
-def test_the_unscored_are_never_bought_and_a_leaver_is_sold():  # B8, L6
+def test_the_unscored_are_never_bought_and_a_leaver_is_sold():
     members = pd.DataFrame({"symbol": ["A", "B", "C"], "start": "2023-01-01", "end": ["2023-03-03", None, None]})
     result = run(
         {symbol: [10] * 6 for symbol in "ABC"}, [{"A": 9, "B": 1, "C": np.nan}], members=members, top_k=3, drop=0
@@ -159,7 +159,7 @@ def test_the_unscored_are_never_bought_and_a_leaver_is_sold():  # B8, L6
 
 
 @pytest.mark.parametrize(("close", "factor"), [(5, 2), (9.5, 10 / 9.5)])
-def test_splits_and_dividends_leave_the_value_unbroken(close, factor):  # B9
+def test_splits_and_dividends_leave_the_value_unbroken(close, factor):
     result = run({"A": [10, 10, close]}, [{"A": 1}], columns={"adj_factor": {"A": [1, 1, factor]}})
     assert held(result)["A"] == pytest.approx(1000 * factor)
     np.testing.assert_allclose(result.daily["value"], 1e4, rtol=1e-6)
@@ -191,7 +191,7 @@ def test_long_short_pays_to_borrow():
     assert result.daily["value"].iloc[-1] == pytest.approx(1e4 + 2000 - 1)
 
 
-def test_long_short_with_fewer_distinct_scores_than_quantiles():  # W4
+def test_long_short_with_fewer_distinct_scores_than_quantiles():
     result = run({symbol: [10, 10] for symbol in "ABCDE"}, [dict.fromkeys("ABCD", 0) | {"E": 1}], strategy="long_short")
     assert held(result) == dict.fromkeys("ABCD", -250) | {"E": 1000}
 
@@ -218,7 +218,7 @@ def test_rebalance_days(rebalance, days):
     assert result.trades["date"].dt.strftime("%m-%d").unique().tolist()[: len(days)] == days
 
 
-def test_an_irregular_signal_is_traded_and_its_lost_rows_are_counted():  # W4
+def test_an_irregular_signal_is_traded_and_its_lost_rows_are_counted():
     rows = [
         ("2020-01-04", "A", 1),
         ("2020-01-04", "X", 2),

@@ -6,7 +6,7 @@ from scipy.stats import ttest_1samp
 from alphaloom.evaluation.significance import estimate, holm
 
 
-def test_equal_methods_differ_about_one_time_in_twenty_however_many_seeds():  # L5
+def test_equal_methods_differ_about_one_time_in_twenty_however_many_seeds():
     rng, trials, ours, over_seeds = np.random.default_rng(0), 400, 0, 0
     for _ in range(trials):
         # Each seed shares one run of luck with the others, and adds some of its own.

@@ -34,7 +34,7 @@ def test_unset_windows_fill_the_days_that_the_others_leave():
         (
             {"split__test": ["2021-01-01", "2021-12-31"]},
             "split.test .* the data runs from 2018-01-01 to 2020-09-04",
-        ),  # D4
+        ),
         (SPLIT | {"split__valid": ["2019-06-01", "2019-12-31"]}, "must follow split.train"),
         (SPLIT | {"split__valid": ["2019-07-01", "2019-07-15"]}, "split.valid has 11 trading days"),
     ],
@@ -44,7 +44,7 @@ def test_an_impossible_split_is_refused(split, problem):
         dataset_from(small_bars(), **split)
 
 
-def test_the_cut_features_are_the_same_bytes_whatever_happens_later(tmp_path):  # L1
+def test_the_cut_features_are_the_same_bytes_whatever_happens_later(tmp_path):
     bars = small_bars()
     newcomer = bars[(bars["symbol"] == "DEMO0001") & (bars["date"] > "2020-03-01")].assign(symbol="AAA")
     changed = pd.concat([scrambled_after(bars, "2019-12-31"), newcomer])

@@ -28,7 +28,7 @@ def test_a_label_whose_entry_day_cannot_be_traded_is_missing():
     np.testing.assert_allclose(labels([1, nan, 2, 4, 8], horizon=1), [nan, nan, 1, nan, nan])
 
 
-def test_a_leavers_label_uses_its_later_bars():  # L6
+def test_a_leavers_label_uses_its_later_bars():
     member = [[True], [False], [False], [False]]
     np.testing.assert_allclose(labels([1, 2, 3, 4], member, horizon=1), [0.5, nan, nan, nan])
 

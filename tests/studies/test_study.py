@@ -58,7 +58,7 @@ def test_one_failed_run_is_reported_and_loses_no_other(study):
     assert runs["test_ic"].notna().tolist() == [True, True, False]
 
 
-def test_a_run_is_the_same_alone_under_another_hash_seed(study, monkeypatch):  # W2
+def test_a_run_is_the_same_alone_under_another_hash_seed(study, monkeypatch):
     monkeypatch.setenv("PYTHONHASHSEED", "1")
     only = ["--only", "fold=2020-05", "--only"]
     _, together = study([0, 1], "alphapareto:", *only, "method=alphapareto")

@@ -55,7 +55,7 @@ def test_no_choice_is_tried_twice():
 
 
 @pytest.mark.slow
-def test_the_winners_go_on_to_the_report_and_no_test_bar_chose_them(cli, project):  # L1
+def test_the_winners_go_on_to_the_report_and_no_test_bar_chose_them(cli, project):
     starved = quick_params(data__path="bars.parquet", discover__pool_size=1)
     YAML().dump(starved.model_dump(mode="json"), Path("params.yaml"))
     cli("discover")

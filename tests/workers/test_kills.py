@@ -34,7 +34,9 @@ def results():
     return {
         path: path.read_bytes()
         for path in files
-        if path.is_file() and path.stem not in ("timings", "costs") and ".partial-" not in str(path)
+        if path.is_file()
+        and path.stem not in ("timings", "costs", ".alphaloom-results")
+        and ".partial-" not in str(path)
     }
 
 

@@ -73,7 +73,7 @@ def test_padding_with_absent_and_non_member_stocks_changes_nothing():
     )
 
 
-def test_the_scaler_is_fitted_on_the_training_days_alone():  # L2
+def test_the_scaler_is_fitted_on_the_training_days_alone():
     dataset = small_dataset()
     cached = with_features(dataset.panel)
     later = np.where(np.arange(len(cached.dates)) >= dataset.days("train").stop, 1000, 1).astype(np.float32)[:, None]
@@ -83,7 +83,7 @@ def test_the_scaler_is_fitted_on_the_training_days_alone():  # L2
     assert one.spread[-1] < 0.2
 
 
-def test_trimming_labels_masks_only_the_training_loss():  # L3
+def test_trimming_labels_masks_only_the_training_loss():
     plain, examples = (WindowBatches(noise(), "train", quick_params(maple__trim=trim).maple) for trim in (0, 0.1))
     whole, trimmed = plain.labels(100), examples.labels(100)
     assert np.isnan(trimmed).sum() - np.isnan(whole).sum() == 2 * int(0.1 * np.isfinite(whole).sum())

@@ -69,7 +69,7 @@ def test_a_near_miss_earns_less_each_time_that_it_is_respelt():
         ).all()
 
 
-def test_the_search_runs_without_vwap_and_says_so(caplog):  # D1
+def test_the_search_runs_without_vwap_and_says_so(caplog):
     model = fit_method("alphapareto", dataset_from(small_bars().drop(columns="amount")), quick_params()).model
     assert "vwap" not in str(model)
     assert "without $vwap" in caplog.text

@@ -37,7 +37,7 @@ def test_a_new_stock_waits_for_the_formulas_that_carry_the_weight():
     assert (len(slow.frame), len(fast.frame)) == (2, 3)
 
 
-def test_a_saved_pool_scores_the_same_in_a_new_process(tmp_path):  # F9
+def test_a_saved_pool_scores_the_same_in_a_new_process(tmp_path):
     texts = ["Div($close,Add(Mean($close,20),1e-05))", "Mul(Constant(0.5),Std($volume,20d))"]
     model = PoolModel(tuple(map(parse, texts)), (0.1 + 0.2, -1e-05))
     model.save(tmp_path / "pool.json")

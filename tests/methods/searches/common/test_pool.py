@@ -45,7 +45,7 @@ def test_the_lasso_finds_the_minimum():
 
 
 @pytest.mark.parametrize("copy", [GOOD, f"Mul({GOOD},2)", f"Mul({GOOD},-1)", f"Greater({GOOD},{GOOD})"])
-def test_duplicates_are_not_admitted(space, copy):  # F8
+def test_duplicates_are_not_admitted(space, copy):
     assert verdicts(Pool(space, 5, 0.005), GOOD, copy) == ["admitted", "duplicate"]
 
 
@@ -59,7 +59,7 @@ def test_duplicates_are_not_admitted(space, copy):  # F8
         "Mean(" * 9 + "$close" + ",30d)" * 9,
     ],
 )
-def test_constant_sparse_and_overlong_alphas_are_not_admitted(space, text):  # F8
+def test_constant_sparse_and_overlong_alphas_are_not_admitted(space, text):
     pool = Pool(space, 5, 0.0)
     assert verdicts(pool, text) == ["unusable"]
     assert not pool.formulas
