@@ -661,6 +661,7 @@ stages:
       - lib/alphaloom/methods/searches/common/tidying.py
       - lib/alphaloom/methods/searches/random.py
       - lib/alphaloom/methods/storage.py
+      - lib/alphaloom/pages
       - lib/alphaloom/params
       - lib/alphaloom/project/__init__.py
       - lib/alphaloom/project/layout.py

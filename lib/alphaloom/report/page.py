@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-import jinja2
-
 from alphaloom.market import Dataset
+from alphaloom.pages.rendering import render_fragment
 from alphaloom.report import charts, risk_charts, tables
 from alphaloom.report.drawing import Chart
 from alphaloom.report.results import ModelResults, Tuning
@@ -15,16 +14,10 @@ def render_page(
     models: Sequence[ModelResults], tunings: Sequence[Tuning], dataset: Dataset, validation: dict[str, Any]
 ) -> str:
     """The report as one HTML page."""
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("alphaloom.report", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     unchanged = {tuning.tuned_name for tuning in tunings if not tuning.winner}
     distinct = [model for model in models if model.name not in unchanged]  # a copy would only hide its original's line
-    return environment.get_template("page.html.jinja").render(
+    return render_fragment(
+        "report/page.html.jinja",
         dataset=dataset,
         in_sample=[model.name for model in models if model.traded_in_sample],
         validation=validation,

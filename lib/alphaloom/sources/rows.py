@@ -13,7 +13,7 @@ def by_symbol_and_date(table: pd.DataFrame) -> pd.DataFrame:
     chosen = {symbol_key(symbol): symbol for symbol in sorted(spellings, reverse=True)}
     stocks = pd.Categorical([chosen[symbol_key(symbol)] for symbol in spellings])
     table["symbol"] = pd.Categorical.from_codes(stocks.codes[stock_codes(table)], stocks.categories)
-    keys = (stock_codes(table).astype(np.int64) << 32) + day_numbers(table)
+    keys = row_keys(table)
     if not (keys[1:] >= keys[:-1]).all():
         order = np.argsort(keys, kind="stable")
         for name in table.columns:  # one at a time, so that the table is never in memory twice
@@ -28,6 +28,11 @@ def stock_codes(bars: pd.DataFrame) -> Integers:
 def day_numbers(bars: pd.DataFrame) -> Integers:
     seconds = bars["date"].to_numpy("datetime64[s]").view(np.int64)
     return np.floor_divide(seconds, 86_400, out=np.empty(len(bars), np.int32), casting="unsafe")
+
+
+def row_keys(bars: pd.DataFrame, stocks: Integers | None = None) -> Integers:
+    """A number for each row that sorts by stock and then by date. `stocks` stand in for the table's own codes."""
+    return ((stock_codes(bars) if stocks is None else stocks).astype(np.int64) << 32) + day_numbers(bars)
 
 
 def calendar_positions(day: Integers, counted: Flags | Integers | slice = slice(None)) -> Integers:

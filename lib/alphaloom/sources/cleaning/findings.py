@@ -8,7 +8,7 @@ import pandas as pd
 from alphaloom.errors import InputError, did_you_mean
 from alphaloom.market.symbols import match_symbols
 from alphaloom.sources.columns import PRICES
-from alphaloom.sources.rows import day_numbers, example, stock_codes
+from alphaloom.sources.rows import example, row_keys, stock_codes
 from alphaloom.types import Flags, Floats, Integers
 
 KEEP, REPAIR, SET_ASIDE = ACTIONS = ("keep", "repair", "set_aside")
@@ -64,7 +64,7 @@ class Findings:
         self._corrections = None if corrections is None else _checked(corrections, table)
         self._unmatched = 0
         if self._corrections is not None:
-            self._unmatched = int(np.count_nonzero(~np.isin(self._corrections["key"], _keys(table))))
+            self._unmatched = int(np.count_nonzero(~np.isin(self._corrections["key"], row_keys(table))))
 
     def record(self, kind: str, bars: pd.DataFrame, rows: Integers, moves: Floats | None = None) -> Flags:
         """List these rows, with the log `moves` that raised the doubt. Returns which of them the user hasn't kept."""
@@ -85,7 +85,7 @@ class Findings:
         if self._corrections is None or KINDS[kind].impossible:
             return np.zeros(len(rows), bool)
         finding, action, key = (self._corrections[name] for name in ("finding", "action", "key"))
-        keys = _keys(bars.iloc[rows])
+        keys = row_keys(bars.iloc[rows])
         spared = np.isin(keys, key[(action == KEEP) & (finding != "large_moves")])
         return spared & ~np.isin(keys, key[(action != KEEP) & (finding == kind)])
 
@@ -95,7 +95,7 @@ class Findings:
             return np.empty(0, np.int64)
         usual = [name for name, kind in KINDS.items() if kind.action == action and not name.startswith("corrected")]
         own = self._corrections[(self._corrections["action"] == action) & ~self._corrections["finding"].isin(usual)]
-        return np.flatnonzero(np.isin(_keys(bars), own["key"]))
+        return np.flatnonzero(np.isin(row_keys(bars), own["key"]))
 
     def acted_on(self, kind: str) -> pd.DataFrame:
         found = self._found.get(kind, _NOTHING)
@@ -131,10 +131,6 @@ _NOTHING = pd.DataFrame(columns=["symbol", "date", "finding", "action", "move"])
 )
 
 
-def _keys(bars: pd.DataFrame, stocks: Integers | None = None) -> Integers:
-    return ((stock_codes(bars) if stocks is None else stocks).astype(np.int64) << 32) + day_numbers(bars)
-
-
 def _checked(corrections: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     """Each correction's `finding`, `action`, and the `key` of its bar."""
     words = corrections.reindex(columns=["finding", "action"]).astype("string").fillna("")
@@ -149,4 +145,4 @@ def _checked(corrections: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
             raise InputError(f"{where}: {KINDS[finding].problem}, so only the bars themselves can put that right")
     known = list(table["symbol"].cat.categories)
     stocks = match_symbols(corrections["symbol"].cat.categories, known)[stock_codes(corrections)]
-    return words.assign(key=_keys(corrections, stocks))
+    return words.assign(key=row_keys(corrections, stocks))

@@ -14,9 +14,9 @@ from alphaloom.sources.cleaning.series import (
     medians,
     neighbours,
 )
-from alphaloom.types import Floats, Integers
+from alphaloom.types import Flags, Floats, Integers
 
-UNITS = np.log([100, 1000])
+_UNITS = np.log([100, 1000])
 _RATIOS = np.log([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 100, 200, 1000])
 _LEAST_SLACK, _MOST_SLACK, _UNIT_SLACK = 0.025, 0.10, 0.15
 _ALWAYS_NARROW, _ALWAYS_CALM, _NEVER_CALM, _CALM_IN_USUAL_RANGES = 0.02, 0.08, 0.2, 4  # of a bar's log range
@@ -30,6 +30,11 @@ _LEAST_HISTORY = 5
 _LONGEST_BREAK = 10  # weekdays; after more, a stock may reopen at any ratio
 _AROUND = np.arange(-HISTORY, 2)
 _NEAREST = np.array([0, -1, 1])
+
+
+def is_change_of_unit(moves: Floats) -> Flags:
+    """Which log moves are about a hundredfold or a thousandfold, up or down."""
+    return np.abs(np.abs(moves[:, None]) - _UNITS).min(axis=1) < _UNIT_SLACK
 
 
 def volume_surges(bars: pd.DataFrame, rows: Integers) -> Floats:
@@ -94,7 +99,7 @@ class Jumps:
         """Where the prices are many times what they were, and as many shares trade as before."""
         unchanged = self._likelihood(0)
         is_round = np.abs(self.gaps + self._round) < self._slack
-        is_unit = np.abs(np.abs(self.gaps[:, None]) - UNITS).min(axis=1) < _UNIT_SLACK
+        is_unit = is_change_of_unit(self.gaps)
         quiet = self._calm & ~self.flat & self._unusual & self._recent & (self._surges[:, 0] < _NO_REACTION)
         beyond_news = quiet & ((self.gaps > _LARGEST_QUIET_RISE) | (self.gaps < -_LARGEST_QUIET_FALL))
         not_a_split = unchanged > self._likelihood(self._round)

@@ -7,7 +7,7 @@ from alphaloom.market.a_shares import FREE_DAYS, widest_limits
 from alphaloom.market.symbols import under_chinese_rules
 from alphaloom.params import DataParams
 from alphaloom.sources.cleaning.findings import REPAIR, Findings
-from alphaloom.sources.cleaning.jumps import UNITS, Jumps, volume_surges
+from alphaloom.sources.cleaning.jumps import Jumps, is_change_of_unit, volume_surges
 from alphaloom.sources.cleaning.series import (
     HISTORY,
     compounded,
@@ -79,7 +79,7 @@ def _reverted_closes(bars: pd.DataFrame, moves: Floats) -> Integers:
     back = np.abs(moves[rows] + next_values(bars, log_moves(bars, "open"), rows)) < np.minimum(size / 4, 0.3)
     steps = bars["step"].to_numpy()
     in_raw_price = np.fmax(np.abs(steps[rows]), np.abs(next_values(bars, steps, rows))) < size / 2  # else in the factor
-    is_unit = np.abs(size[:, None] - UNITS).min(axis=1) < 0.15  # which can be put right, unless the bar mixes two
+    is_unit = is_change_of_unit(size)  # which can be put right, unless the bar mixes two
     rows = rows[back & in_raw_price & ~is_unit]
     earlier = np.abs(history(bars, np.where(first_bars(bars), np.nan, moves), rows))
     has_history = np.count_nonzero(~np.isnan(earlier), axis=1) >= 5
@@ -129,20 +129,22 @@ def _close_false_gaps(bars: pd.DataFrame, listed: pd.DataFrame, options: DataPar
     rows = np.union1d(np.flatnonzero(np.abs(gaps) > _LEAST_GAP), asked[~first_bars(bars)[asked]])
     jumps = Jumps(bars, rows, gaps)
     guesses = options.check_adjustment
+    announced = jumps.announced_steps()
+    is_asked = np.isin(rows, asked)
     # For each kind, the step that closes each gap; NaN where the gap isn't of that kind.
     kinds = [
         ("reused_tickers", np.where(_reused(bars, jumps, listed, options.market), -jumps.gaps, np.nan)),
-        ("missed_splits", jumps.announced_steps()),
+        ("missed_splits", announced),
         ("unit_changes", jumps.unit_steps()),
         ("missed_splits", np.where(guesses, jumps.split_steps(), np.nan)),
         ("gaps_past_limit", np.where(guesses & _past_limit(bars, jumps, options.market), jumps.nearest(), np.nan)),
-        ("corrected_gaps", np.where(np.isin(rows, asked), jumps.nearest(), np.nan)),
+        ("corrected_gaps", np.where(is_asked, jumps.nearest(), np.nan)),
     ]
     sizes = np.stack([sizes for _, sizes in kinds])
     chosen = (~np.isnan(sizes)).argmax(axis=0)
     sizes = np.take_along_axis(sizes, chosen[None], axis=0)[0]
     # A gap that undoes a recent one is treated as that one was, or a passing error would become a lasting one.
-    for earlier, later in _mirrored(bars, jumps, np.isin(rows, asked)):
+    for earlier, later in _mirrored(bars, jumps, np.isnan(announced) & ~is_asked):
         is_kept = findings.kept(kinds[chosen[earlier]][0], bars, rows[[earlier]])[0]
         chosen[later] = chosen[earlier]
         sizes[later] = np.nan if is_kept else -sizes[earlier]
@@ -160,13 +162,12 @@ def _close_false_gaps(bars: pd.DataFrame, listed: pd.DataFrame, options: DataPar
             bars[name] = (bars[name].to_numpy() * scale).astype(np.float32)
 
 
-def _mirrored(bars: pd.DataFrame, jumps: Jumps, asked: Flags) -> list[tuple[int, int]]:
+def _mirrored(bars: pd.DataFrame, jumps: Jumps, unannounced: Flags) -> list[tuple[int, int]]:
     """Pairs of jumps of which the second undoes the first, and that neither a column nor the user has spoken for."""
     large = np.flatnonzero(np.abs(jumps.gaps) > Jumps.LEAST_SPLIT)
     rows, gaps = jumps.rows[large], jumps.gaps[large]
     stock = stock_codes(bars)[rows]
     undoes = (stock[1:] == stock[:-1]) & (np.diff(rows) <= HISTORY) & (np.abs(gaps[1:] + gaps[:-1]) < 0.12)
-    unannounced = np.isnan(jumps.announced_steps()) & ~asked
     undoes &= unannounced[large[:-1]] & unannounced[large[1:]]
     return list(zip(large[:-1][undoes], large[1:][undoes], strict=True))
 

@@ -59,20 +59,20 @@ def days_since_last_bar(bars: pd.DataFrame, rows: Integers) -> Integers:
 
 def compounded(bars: pd.DataFrame, steps: Floats) -> Floats:
     """Each stock's product of its steps so far, which is 1 on its first bar."""
-    return _compounded(steps, first_bars(bars), np.ones(len(bars), np.float32), False)
+    return _compounded(steps, first_bars(bars), np.ones(len(bars), np.float32))
 
 
 def rebased_factor(bars: pd.DataFrame) -> Floats:
     """The factor that makes each stock's first close 1. A vendor's own level knows of later splits."""
-    return _compounded(bars["step"].to_numpy(), first_bars(bars), bars["close"].to_numpy(), True)
+    return _compounded(bars["step"].to_numpy(), first_bars(bars), bars["close"].to_numpy())
 
 
 @kernel
-def _compounded(steps: Floats, first: Flags, close: Floats, rebase: bool) -> Floats:
+def _compounded(steps: Floats, first: Flags, base: Floats) -> Floats:
     factor, level = np.empty(len(steps)), 1.0
     for row in range(len(steps)):
         if first[row]:
-            level = 1.0 / close[row] if rebase else 1.0
+            level = 1.0 / base[row]
         elif steps[row] != 0:
             level *= np.exp(steps[row])
         factor[row] = level

@@ -38,8 +38,7 @@ class TradedValue:
         self._ratios = np.log10(per_unit / bars["close"].to_numpy())
         self._powers = np.nan_to_num(self._ratios.round(), posinf=0, neginf=0).clip(-9, 9).astype(np.int8)
         self._vwap = per_unit / (10.0 ** np.arange(-9, 10)).astype(np.float32)[self._powers + 9]
-        self._off_basis = self._stocks_off_basis(self._vwap)
-        self.fits = self._most_fit(self._off_basis)
+        self._off_basis, self.fits = self._judge(self._vwap)
         last, first = (self._power_at(np.roll(first_bars(bars), shift), step) for shift, step in ((-1, -1), (0, 1)))
         self.forward_adjusted = last is not None
         self._usual_power = first if last is None else last
@@ -59,7 +58,7 @@ class TradedValue:
         given = bars.pop("vwap").to_numpy() if "vwap" in bars else None
         if given is None and self.fits is None:
             return ["There is no amount or vwap column, so $vwap is left out."]
-        vwap = given if given is not None and self._most_fit(self._stocks_off_basis(given)) else None
+        vwap = given if given is not None and self._judge(given)[1] else None
         if self.fits is not None:
             notes += self._settle_volume()
             del bars["amount"]
@@ -116,8 +115,11 @@ class TradedValue:
                 trusted[stray] = by_amount < by_volume
         return trusted
 
-    def _stocks_off_basis(self, vwap: Floats) -> Flags:
-        """By stock. Prices that may be adjusted get a closer look, since one dividend is enough."""
+    def _judge(self, vwap: Floats) -> tuple[Flags, bool]:
+        """Which stocks' vwaps are off their prices' basis, and whether those are only a few.
+
+        Prices that may be adjusted get a closer look, since one dividend is enough.
+        """
         bars, stock = self._bars, stock_codes(self._bars)
         excess = range_excess(bars, vwap)
         judged = (vwap > 0) & np.isfinite(excess)
@@ -126,12 +128,10 @@ class TradedValue:
         strays = strays[excess[strays] > _CLOSE_SLACK + rounding]
         counts = np.diff(np.searchsorted(stock, np.arange(len(bars["symbol"].cat.categories) + 1)))
         counts -= np.bincount(stock[~judged], minlength=len(counts))
-        self._judged_stocks = int(np.count_nonzero(counts))
         allowed = counts / 2 if self._raw_prices else np.maximum(_STRAY_SHARE * counts, _STRAY_ROWS - 1)
-        return np.bincount(stock[strays], minlength=len(counts)) > np.minimum(allowed, counts / 2)
-
-    def _most_fit(self, off_basis: Flags) -> bool:
-        return self._judged_stocks > 0 and int(off_basis.sum()) <= few_stocks(self._judged_stocks)
+        off_basis = np.bincount(stock[strays], minlength=len(counts)) > np.minimum(allowed, counts / 2)
+        stocks = int(np.count_nonzero(counts))
+        return off_basis, stocks > 0 and int(off_basis.sum()) <= few_stocks(stocks)
 
     def _power_at(self, ends: Flags, inwards: int) -> int | None:
         """The power of ten that most stocks show at that end, where even adjusted prices may be as they were."""
