@@ -11,7 +11,8 @@ def run(settings: Settings = None) -> None:
     from alphaloom.report import tables
     from alphaloom.report.page import render_page
     from alphaloom.report.results import Breakdown, ModelResults, Tuning
-    from alphaloom.storage.files import read_csv, read_json, replacing, write_text
+    from alphaloom.report.summary import excess_table, summary_of
+    from alphaloom.storage.files import read_csv, read_json, replacing, write_csv, write_metrics, write_text
 
     workspace = Workspace(settings, "report")
     params = workspace.params
@@ -47,9 +48,14 @@ def run(settings: Settings = None) -> None:
         figures = tuned[files.method]
         tunings.append(Tuning(files.method, files.name, figures["objective"], figures["winner"], trials))
 
+    chosen = max(results, key=lambda model: model.figures["valid"]["ic"] or 0)
     with replacing(layout.TABLES) as draft:
         for table in tables.all_tables(results, tunings):
             table.save(draft)
+        write_csv(draft / "excess.csv", excess_table(chosen))
+    with replacing(layout.METRICS / "summary") as draft:
+        for model in results:
+            write_metrics(draft / f"{model.name}.json", summary_of(model, model is chosen))
     write_text(layout.REPORT, render_page(results, tunings, dataset, validation))
     summary = tables.methods_table(results)
     print(summary.title)

@@ -62,6 +62,11 @@ class Signal:
         return type(self)(self.frame[~in_sample].reset_index(drop=True))
 
     @property
+    def span(self) -> tuple[date, date]:
+        """Its first and last dates."""
+        return self.frame["date"].min().date(), self.frame["date"].max().date()
+
+    @property
     def alphas(self) -> list[str]:
         return [column for column in self.frame.columns if column.startswith(ALPHA_PREFIX)]
 
