@@ -64,8 +64,8 @@ stages:
       - stages/options.py
       - stages/validate.py
     params: [data.suite]
-    outs: [data/validated]
-    metrics:
+    outs:
+      - data/validated
       - metrics/validate.json: {cache: false}
 
   features:
@@ -195,8 +195,8 @@ stages:
       - stages/fitting.py
       - stages/options.py
     params: [seed, threads, device, preset, discover]
-    outs: [data/models/pool.json]
-    metrics:
+    outs:
+      - data/models/pool.json
       - metrics/discover.json: {cache: false}
     plots:
       - metrics/plots/discover.csv: {cache: false, x: step, y: valid_ic}
@@ -263,8 +263,8 @@ stages:
       - stages/maple.py
       - stages/options.py
     params: [seed, threads, device, maple]
-    outs: [data/models/maple]
-    metrics:
+    outs:
+      - data/models/maple
       - metrics/maple.json: {cache: false}
     plots:
       - metrics/plots/maple.csv: {cache: false, x: step, y: valid_rank_ic}
@@ -338,8 +338,8 @@ stages:
       - stages/loom.py
       - stages/options.py
     params: [seed, threads, device, preset, discover, loom]
-    outs: [data/models/loom]
-    metrics:
+    outs:
+      - data/models/loom
       - metrics/loom.json: {cache: false}
     plots:
       - metrics/plots/loom.csv: {cache: false, x: step, y: valid_rank_ic}
@@ -394,7 +394,6 @@ stages:
     outs:
       - data/models/others
       - metrics/plots/others: {cache: false}
-    metrics:
       - metrics/others: {cache: false}
 
   tune:
@@ -482,7 +481,6 @@ stages:
       - metrics/tuned: {cache: false}
       - metrics/plots/tuned: {cache: false}
       - metrics/plots/trials: {cache: false}
-    metrics:
       - metrics/tune.json: {cache: false}
 
   # A tuned model comes `after` the untuned one's signal, which it copies if tuning changed nothing.
@@ -543,8 +541,8 @@ stages:
         - stages/options.py
         - stages/predict.py
       params: [threads, device]
-      outs: ["data/signals/${item.signal}"]
-      metrics:
+      outs:
+        - data/signals/${item.signal}
         - metrics/predict/${item.metrics}: {cache: false}
 
   backtest:
@@ -583,11 +581,10 @@ stages:
       - stages/backtest.py
       - stages/options.py
     params: [data.market, backtest]
-    outs: [data/backtests]
-    metrics:
+    outs:
+      - data/backtests
       - metrics/backtest.json: {cache: false}
-    plots:
-      - metrics/plots/equity.csv: {cache: false, x: date, y: benchmark}
+      - metrics/plots/equity.csv: {cache: false}
 
   report:
     cmd: ${alphaloom} report
@@ -680,6 +677,9 @@ stages:
     outs:
       - metrics/report.html
       - metrics/tables: {cache: false}
+    # The only metrics that DVC shows. The stages' detailed figures are plain outputs.
+    metrics:
+      - metrics/summary: {cache: false}
 
   study:
     foreach: ${study.run}
@@ -696,6 +696,10 @@ stages:
         - metrics/studies/${item}: {cache: false}
 
 plots:
+  - Excess return:
+      x: date
+      y: {metrics/tables/excess.csv: excess_return}
+      y_label: the chosen model's, net of costs
   - Discovery IC:
       x: step
       y: {metrics/plots/discover.csv: [train_ic, valid_ic]}

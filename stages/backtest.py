@@ -44,6 +44,7 @@ def _trade_models(settings: list[str] | None) -> dict[str, "Backtest"]:
     from alphaloom.evaluation.signal import Signal, stored_skill
     from alphaloom.project import layout, models
     from alphaloom.project.bars import ProjectBars
+    from alphaloom.project.experiments import Experiment
     from alphaloom.project.placeholders import is_written
     from alphaloom.project.provenance import write_stamp
     from alphaloom.storage.files import replacing, write_csv, write_metrics
@@ -61,8 +62,11 @@ def _trade_models(settings: list[str] | None) -> dict[str, "Backtest"]:
     for files in predicted:
         models.require_fresh_signal(files)
 
-    trading = params.backtest.model_copy(update={"trials": params.backtest.trials or models.count_fits(predicted)})
     test = dataset.split.windows["test"]
+    experiment = Experiment(
+        models.count_fits(predicted), params.backtest, params.data.market, dataset.panel.origin, test
+    )
+    trading = experiment.trading
     results = {}
     for files in predicted:
         signal = Signal.load(files.signal).held_out(trading.period)
@@ -73,6 +77,8 @@ def _trade_models(settings: list[str] | None) -> dict[str, "Backtest"]:
         for name, result in results.items():
             result.save(draft / name, capacity=True)
         write_stamp(draft, models.backtest_record(predicted))
+        experiment.describe(draft)
+    experiment.record()
     write_metrics(layout.BACKTEST_METRICS, {name: result.all_metrics for name, result in results.items()})
     daily = results[predicted[0].name].daily
     growth = {name: result.daily["value"] / trading.capital for name, result in results.items()}
@@ -84,6 +90,8 @@ def _trade_file(path: Path, folder: Path, settings: list[str] | None) -> "Backte
     from alphaloom.backtest import run_backtest
     from alphaloom.evaluation.signal import Signal, stored_skill, stored_test_window
     from alphaloom.project.bars import ProjectBars
+    from alphaloom.project.experiments import Experiment
+    from alphaloom.project.provenance import content_of
     from alphaloom.sources.signals import read_scores, read_targets
     from alphaloom.storage.files import require_distinct
     from alphaloom.storage.result_kinds import BACKTEST
@@ -96,10 +104,11 @@ def _trade_file(path: Path, folder: Path, settings: list[str] | None) -> "Backte
     read = read_targets if params.backtest.strategy == "weights" else read_scores
     signal = Signal(read(path, params.data)).held_out(params.backtest.period)
     recorded = stored_test_window(path), stored_skill(path)
-    result = run_backtest(
-        signal, workspace.panel(), params.backtest, params.data.market, workspace.benchmark(), *recorded
-    )
+    panel = workspace.panel()
+    experiment = Experiment({str(content_of(path)): 1}, params.backtest, params.data.market, panel.origin, signal.span)
+    result = run_backtest(signal, panel, experiment.trading, params.data.market, workspace.benchmark(), *recorded)
     result.save(folder)
+    experiment.record()
     return result
 
 

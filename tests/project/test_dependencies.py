@@ -96,7 +96,7 @@ def test_dvc_and_the_layout_agree_on_the_stages_and_files():
     own = [layout.ModelFiles(method) for method in layout.OWN_STAGES]
     for files in own:
         stage = STAGES[files.stage]
-        written = [*stage["outs"], *stage["metrics"][0], *stage["plots"][0]]
+        written = [stage["outs"][0], *stage["outs"][1], *stage["plots"][0]]
         assert written == [path.as_posix() for path in files.of_fit]
     for files in (*own, *(layout.ModelFiles(method, tuned=True) for method in layout.ALWAYS_TUNED)):
         item = DVC["predict"]["foreach"][files.name]

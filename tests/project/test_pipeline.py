@@ -87,7 +87,9 @@ def test_dvc_reruns_only_what_it_must_and_a_remote_restores_the_results(checkout
     after_discovery = searches | {"predict@others", "backtest", "report"}
     assert set(ran(run(checkout, "dvc", "exp", "run", "--temp", "-S", "discover.steps=1024"))) == after_discovery
     assert set(ran(run(checkout, "dvc", "exp", "run", "-S", "discover.steps=2048"))) == after_discovery
-    assert json.loads(run(checkout, "dvc", "metrics", "diff", "--json"))["metrics/discover.json"]["train.ic"]["diff"]
+    assert json.loads(run(checkout, "dvc", "metrics", "diff", "--json"))["metrics/summary/alphapareto.json"]["test_ic"][
+        "diff"
+    ]
 
     (checkout / "studies/mine.yaml").write_text("methods: [random]")
     assert ran(run(checkout, "dvc", "exp", "run", "-S", "study.run=[mine]")) == ["study@mine"]

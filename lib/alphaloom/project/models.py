@@ -41,10 +41,14 @@ def model_named(name: str, params: Params) -> ModelFiles:
     return known[name]
 
 
-def count_fits(models: Sequence[ModelFiles]) -> int:
-    """How many fits these models are the best of: one for each method, or else its trials of `tune`."""
+def count_fits(models: Sequence[ModelFiles]) -> dict[str, int]:
+    """For a hash of each method's models, how many fits they are the best of: one, or else its trials of `tune`."""
     tuned = tuning_figures()
-    return sum(tuned[method]["trials"] if method in tuned else 1 for method in {files.method for files in models})
+    counts = {}
+    for method in dict.fromkeys(files.method for files in models):
+        stored = content_hash([content_of(files.model) for files in models if files.method == method])
+        counts[stored] = tuned[method]["trials"] if method in tuned else 1
+    return counts
 
 
 def validation_skill(files: ModelFiles) -> dict[str, float] | None:

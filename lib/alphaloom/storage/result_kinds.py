@@ -111,6 +111,7 @@ STUDY = FolderResult(
         "runs.csv",
         "timings.csv",
         "equity.csv",
+        "report.html",
         *(f"{table}.{suffix}" for table in _STUDY_TABLES for suffix in ("csv", "md", "tex")),
     ),
     _is_of_a_study,
