@@ -92,7 +92,10 @@ stages:
       - stages/features.py
       - stages/options.py
     params: [preset, split, label]
-    outs: [data/features/whole, data/features/cut]
+    outs:
+      - data/features/whole
+      - data/features/cut
+      - metrics/split.json: {cache: false, persist: true}
 
   embed:
     cmd: ${alphaloom} embed
@@ -673,7 +676,7 @@ stages:
       - stages/__init__.py
       - stages/options.py
       - stages/report.py
-    params: [backtest.quantiles]
+    params: [backtest.quantiles, live.model]
     outs:
       - metrics/report.html
       - metrics/tables: {cache: false}

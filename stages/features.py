@@ -4,9 +4,8 @@ from alphaloom.stages.options import Settings
 def run(settings: Settings = None) -> None:
     """Write the panel and labels: whole, and cut at the end of validation."""
     from alphaloom.project.bars import ProjectBars
-    from alphaloom.sources import build_dataset
 
     workspace = ProjectBars(settings, "features")
-    dataset = build_dataset(workspace.validated(), workspace.params.split, workspace.params.label)
+    dataset = workspace.dataset_of(workspace.validated, keep=True)
     workspace.store_features(dataset)
     print(dataset)

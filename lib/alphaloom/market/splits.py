@@ -28,11 +28,14 @@ class Split:
 
 
 def resolve_split(asked: SplitParams, panel: Panel, label: LabelParams) -> Split:
-    """Check the windows that were given, and share the days between them among those that weren't."""
+    """Check the windows that were given, and share the days between them among those that weren't.
+
+    Days after `asked.as_of` count for no share, and join the test.
+    """
     active = np.flatnonzero(panel.universe.any(axis=1))
     first_day, end_day = int(active[0]), int(active[-1]) + 1
     available = f"the data runs from {panel.dates[first_day]} to {panel.dates[end_day - 1]}"
-    given = {name: window for name, window in asked if window is not None}
+    given = {name: window for name in DEFAULT_SHARES if (window := getattr(asked, name))}
     for (earlier, (_, ends)), (later, (starts, _)) in pairwise(given.items()):
         if starts <= ends:
             raise InputError(f"split.{later} starts on {starts}, but must follow split.{earlier}, which ends on {ends}")
@@ -51,7 +54,10 @@ def resolve_split(asked: SplitParams, panel: Panel, label: LabelParams) -> Split
         days |= _share(waiting, free_from, start) | {name: (start, stop)}
         waiting = []
         free_from = stop
-    days |= _share(waiting, free_from, end_day)
+    shared_until = panel.days_between(asked.as_of, asked.as_of).stop if asked.as_of else end_day
+    days |= _share(waiting, free_from, min(max(shared_until, free_from), end_day))
+    if "test" in waiting:
+        days["test"] = (days["test"][0], end_day)
 
     needed = label.lag + label.horizon + MIN_LABELLED_DAYS
     for name, (start, stop) in days.items():

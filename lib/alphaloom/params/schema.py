@@ -13,11 +13,13 @@ from alphaloom.params.data import DataParams
 from alphaloom.params.kinds import (
     Count,
     DateWindow,
+    Day,
     File,
     Section,
     Seed,
     Whole,
 )
+from alphaloom.params.live import LiveParams
 from alphaloom.params.methods import (
     MAX_STOCKS,
     AgentParams,
@@ -37,6 +39,18 @@ class SplitParams(Section):
     train: DateWindow | None = None
     valid: DateWindow | None = None
     test: DateWindow | None = None
+    as_of: Day | None = None
+
+    @model_validator(mode="after")
+    def _as_of_has_an_effect(self) -> Self:
+        if self.as_of and (self.valid or self.test):
+            raise ValueError("split.as_of has no effect beside split.valid or split.test")
+        return self
+
+    @property
+    def moves_with_new_bars(self) -> bool:
+        """Whether the end of validation depends on where the bars end."""
+        return not (self.valid or self.test or self.as_of)
 
 
 class LabelParams(Section):
@@ -103,6 +117,7 @@ class Params(Section):
     tune: TuneParams = TuneParams()
     study: StudyParams = StudyParams()
     backtest: BacktestParams = BacktestParams()
+    live: LiveParams = LiveParams()
 
     @model_validator(mode="after")
     def _further_sections_are_of_methods(self) -> Self:

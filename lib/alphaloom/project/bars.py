@@ -3,7 +3,7 @@
 This is apart from `workspace`, so that a stage which needs only the features doesn't depend on the readers.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from alphaloom.market import Dataset, Panel
 from alphaloom.params import Params, load_params
 from alphaloom.params.loading import dotted, parse_settings
 from alphaloom.project import layout
+from alphaloom.project.kept_split import keep_split, kept_split
 from alphaloom.project.provenance import (
     file_stamp,
     read_stamp,
@@ -41,9 +42,19 @@ class ProjectBars(Workspace):
         if self._is_fresh(layout.WHOLE_FEATURES, self._bars | windows_stamp(params)):
             return Dataset.load(layout.WHOLE_FEATURES)
         if self._is_fresh(layout.VALIDATED, self._bars):
-            return build_dataset(Market.load(layout.VALIDATED, "validate"), params.split, params.label)
+            return self.dataset_of(lambda: Market.load(layout.VALIDATED, "validate"))
         with _without_routine_notes(params):
-            return build_dataset(load_market(params.data), params.split, params.label)
+            return self.dataset_of(lambda: load_market(params.data))
+
+    def dataset_of(self, load: Callable[[], Market], keep: bool = False) -> Dataset:
+        """The features of a market. `keep` records their split, which newer bars then leave where it is."""
+        markets = [load()]  # popped below, so that nothing here holds the bars while the labels are made
+        first, last = (day.date() for day in markets[0].bars["date"].agg(["min", "max"]))
+        split = kept_split(self.params.split, first, last)
+        dataset = build_dataset(markets.pop(), split, self.params.label)
+        if keep:
+            keep_split(self.params.split, split, first)
+        return dataset
 
     def panel(self) -> Panel:
         """The whole panel, which needs no split or label."""

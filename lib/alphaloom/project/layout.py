@@ -18,6 +18,9 @@ ENCODER = Path("data/encoder")
 MODELS = Path("data/models")
 SIGNALS = Path("data/signals")
 BACKTESTS = Path("data/backtests")
+LIVE_MODEL = MODELS / "live"
+# DVC doesn't track it, since a checkout or an experiment would then rewind it.
+JOURNAL = Path("data/journal")
 
 # Neither git nor DVC tracks these.
 CACHE = Path(".cache")
@@ -30,12 +33,14 @@ PLOTS = METRICS / "plots"
 TRIALS = PLOTS / "trials"
 EQUITY = PLOTS / "equity.csv"
 TEST_METRICS = METRICS / "predict"
+SPLIT = METRICS / "split.json"
 VALIDATION = METRICS / "validate.json"
 BACKTEST_METRICS = METRICS / "backtest.json"
 TABLES = METRICS / "tables"
 REPORT = METRICS / "report.html"
 TUNING = METRICS / "tune.json"
 AUDIT = METRICS / "audit.json"
+MONITOR = METRICS / "monitor"
 STUDY_TABLES = METRICS / "studies"
 
 # The methods that have a stage of their own, and its name. The stage `others` fits any other.

@@ -4,6 +4,7 @@ Each step records a hash of what it was made from: a fit the cut features, a sig
 and the backtests their signals.
 """
 
+import math
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -41,6 +42,23 @@ def model_named(name: str, params: Params) -> ModelFiles:
     return known[name]
 
 
+def chosen_model(params: Params) -> ModelFiles:
+    """The model to trade: `live.model`, or else the fitted one with the best validation IC, the first on a tie."""
+    if params.live.model:
+        chosen = model_named(params.live.model, params)
+        if chosen.method not in params.models:
+            raise InputError(f"live.model is {chosen.name}, but its method isn't among the `models`")
+        return chosen
+    fitted = fitted_models(params)
+    require_some(fitted, layout.MODELS, ModelFiles(params.models[0]).stage)
+
+    def validation_ic(files: ModelFiles) -> float:
+        ic = _fit_figures(files).get("valid", {}).get("ic")
+        return -math.inf if ic is None else ic
+
+    return max(fitted, key=validation_ic)
+
+
 def count_fits(models: Sequence[ModelFiles]) -> dict[str, int]:
     """For a hash of each method's models, how many fits they are the best of: one, or else its trials of `tune`."""
     tuned = tuning_figures()
@@ -53,8 +71,11 @@ def count_fits(models: Sequence[ModelFiles]) -> dict[str, int]:
 
 def validation_skill(files: ModelFiles) -> dict[str, float] | None:
     """The IC and half-life among a model's metrics. A model that was put there by hand has none."""
-    what = f"the output of `alphaloom {files.stage}`"
-    return read_json(files.metrics, what).get("skill") if files.metrics.exists() else None
+    return _fit_figures(files).get("skill")
+
+
+def _fit_figures(files: ModelFiles) -> dict[str, Any]:
+    return read_json(files.metrics, f"the output of `alphaloom {files.stage}`") if files.metrics.exists() else {}
 
 
 def require_some(models: Sequence[object], folder: Path, stage: str) -> None:

@@ -7,6 +7,7 @@ from alphaloom.market import Panel
 from alphaloom.market.splits import resolve_split
 from alphaloom.params import LabelParams
 from alphaloom.project.bars import BarsInUse
+from alphaloom.project.kept_split import kept_split
 
 logger = logging.getLogger(__name__)
 
@@ -19,8 +20,10 @@ def chosen_dates(
     first = start.date() if start else None
     if end:
         return first, end.date()
-    if not (bars.in_project or split.train or split.valid or split.test):
+    if not (bars.in_project or split.train or split.valid or split.test or split.as_of):
         return first, None
+    if bars.in_project:
+        split = kept_split(split, panel.dates[0].item(), panel.dates[-1].item())
     shortest = LabelParams(horizon=1, lag=0)  # the windows' dates don't depend on the label
     _, last = split.valid or resolve_split(split, panel, shortest).windows["valid"]
     if last >= panel.dates[-1].item() or (first and first > last):

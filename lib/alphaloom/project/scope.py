@@ -26,7 +26,7 @@ _READS = {
     "predict": (*_FEATURES, "models", "device"),
     "backtest": (*_FEATURES, "models", "data.benchmark", "backtest"),
     "backtest --signal": (*_BARS, "data.benchmark", "backtest"),
-    "report": (*_FEATURES, "models", "backtest.quantiles"),
+    "report": (*_FEATURES, "models", "live.model", "backtest.quantiles"),
     "fit METHOD": _FIT,
     "refit": (*_BARS, "device"),
     "audit": (*_FIT, "models"),
