@@ -1,45 +1,44 @@
 """Effects from the asset-pricing literature that Alpha158 lacks: liquidity, lottery, overnight and slow momentum."""
 
+from alphaloom.formulas.measures import INTRADAY, OVERNIGHT, RANGE, RETURN, VALUE
 from alphaloom.formulas.parser import parse
 from alphaloom.formulas.tree import Formula
 
 WINDOWS = (5, 10, 20, 60, 120)
 
-_RETURN, _OVERNIGHT, _INTRADAY = "($close / Ref($close,1) - 1)", "($open / Ref($close,1) - 1)", "($close / $open - 1)"
-_VALUE, _RANGE = "($close * $volume)", "($high / $low - 1)"
 _MOMENTUM_SPANS = ((20, 60), (20, 120), (20, 240), (40, 60), (60, 120), (100, 120), (120, 240), (220, 240))
 
 
 def _rolling(d: int) -> dict[str, str]:
     return {
-        "TRADED_VALUE": f"Log(Mean({_VALUE},{d}))",
-        "TRADED_VALUE_STD": f"Log(Std({_VALUE},{d}))",
-        "TRADED_VALUE_CV": f"Std({_VALUE},{d}) / Mean({_VALUE},{d})",
-        "ILLIQUIDITY": f"Log(Mean(Abs({_RETURN}) / {_VALUE},{d}))",
-        "OVERNIGHT": f"Mean({_OVERNIGHT},{d})",
-        "INTRADAY": f"Mean({_INTRADAY},{d})",
-        "GAP_SIZE": f"Mean(Abs({_OVERNIGHT}),{d})",
-        "VOLATILITY": f"Std({_RETURN},{d})",
-        "BEST_DAY": f"Max({_RETURN},{d})",
-        "WORST_DAY": f"Min({_RETURN},{d})",
-        "SKEW": f"Skew({_RETURN},{d})",
-        "RANGE": f"Mean({_RANGE},{d})",
-        "RANGE_STD": f"Std({_RANGE},{d})",
+        "TRADED_VALUE": f"Log(Mean({VALUE},{d}))",
+        "TRADED_VALUE_STD": f"Log(Std({VALUE},{d}))",
+        "TRADED_VALUE_CV": f"Std({VALUE},{d}) / Mean({VALUE},{d})",
+        "ILLIQUIDITY": f"Log(Mean(Abs({RETURN}) / {VALUE},{d}))",
+        "OVERNIGHT": f"Mean({OVERNIGHT},{d})",
+        "INTRADAY": f"Mean({INTRADAY},{d})",
+        "GAP_SIZE": f"Mean(Abs({OVERNIGHT}),{d})",
+        "VOLATILITY": f"Std({RETURN},{d})",
+        "BEST_DAY": f"Max({RETURN},{d})",
+        "WORST_DAY": f"Min({RETURN},{d})",
+        "SKEW": f"Skew({RETURN},{d})",
+        "RANGE": f"Mean({RANGE},{d})",
+        "RANGE_STD": f"Std({RANGE},{d})",
         "CLOSE_OVER_VWAP": f"Mean($close / $vwap - 1,{d})",
         "UPPER_SHADOW": f"Mean($high / Greater($open,$close) - 1,{d})",
         "LOWER_SHADOW": f"Mean(Less($open,$close) / $low - 1,{d})",
-        "RELATIVE_STRENGTH": f"Mean(Rank({_RETURN}),{d})",
-        "RELATIVE_VOLATILITY": f"Std(Rank({_RETURN}),{d})",
-        "RETURN_WITH_VOLUME": f"Corr({_RETURN},$volume,{d})",
-        "RETURN_AFTER_VOLUME": f"Corr({_RETURN},Ref($volume,1),{d})",
-        "GAP_AFTER_VOLUME": f"Corr({_OVERNIGHT},Ref($volume,1),{d})",
-        "GAP_FOLLOW_THROUGH": f"Corr({_OVERNIGHT},{_INTRADAY},{d})",
-        "RANGE_WITH_PRICE": f"Corr({_RANGE},$close,{d})",
-        "RANGE_WITH_VOLUME": f"Corr({_RANGE},$volume,{d})",
-        "OWN_MOVEMENT": f"Corr(Rank({_RETURN}),{_RETURN},{d})",
-        "AUTOCORRELATION": f"Corr({_RETURN},Ref({_RETURN},1),{d})",
-        "WEIGHTED_RETURN": f"Sum({_RETURN} * $volume,{d}) / Sum($volume,{d})",
-        "COST_BASIS": f"Sum({_VALUE},{d}) / Sum($volume,{d}) / $close",
+        "RELATIVE_STRENGTH": f"Mean(Rank({RETURN}),{d})",
+        "RELATIVE_VOLATILITY": f"Std(Rank({RETURN}),{d})",
+        "RETURN_WITH_VOLUME": f"Corr({RETURN},$volume,{d})",
+        "RETURN_AFTER_VOLUME": f"Corr({RETURN},Ref($volume,1),{d})",
+        "GAP_AFTER_VOLUME": f"Corr({OVERNIGHT},Ref($volume,1),{d})",
+        "GAP_FOLLOW_THROUGH": f"Corr({OVERNIGHT},{INTRADAY},{d})",
+        "RANGE_WITH_PRICE": f"Corr({RANGE},$close,{d})",
+        "RANGE_WITH_VOLUME": f"Corr({RANGE},$volume,{d})",
+        "OWN_MOVEMENT": f"Corr(Rank({RETURN}),{RETURN},{d})",
+        "AUTOCORRELATION": f"Corr({RETURN},Ref({RETURN},1),{d})",
+        "WEIGHTED_RETURN": f"Sum({RETURN} * $volume,{d}) / Sum($volume,{d})",
+        "COST_BASIS": f"Sum({VALUE},{d}) / Sum($volume,{d}) / $close",
     }
 
 

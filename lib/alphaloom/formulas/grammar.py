@@ -20,6 +20,7 @@ from alphaloom.market.units import UNIT_POWERS
 from alphaloom.types import Flags, Integers
 
 WINDOWS = (10, 20, 30, 40, 50)
+LONG_WINDOWS = (5, 10, 20, 40, 60, 120, 200)
 CONSTANTS = (-30.0, -10.0, -5.0, -2.0, -1.0, -0.5, -0.01, 0.01, 0.5, 1.0, 2.0, 5.0, 10.0, 30.0)
 _REMEMBERED_STATES = 200_000
 
