@@ -66,6 +66,24 @@ def only_new_notes(routine: Collection[str]) -> Iterator[None]:
         _terminal.removeFilter(is_new)
 
 
+@contextmanager
+def collected_notes() -> Iterator[list[str]]:
+    """Yield a list that gains each note on the data that is logged within the block, for a page to repeat."""
+    notes: list[str] = []
+
+    def collect(record: logging.LogRecord) -> bool:
+        notes.append(record.getMessage())
+        return False
+
+    handler = logging.Handler(logging.WARNING)
+    handler.addFilter(collect)
+    logger.addHandler(handler)
+    try:
+        yield notes
+    finally:
+        logger.removeHandler(handler)
+
+
 def messages_apart_from(output: Path | None) -> AbstractContextManager[Any]:
     """Within the block, `print` goes to standard error if the command's `output` is standard output."""
     is_stdout = output is not None and output.exists() and os.path.samestat(output.stat(), os.fstat(1))
