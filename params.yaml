@@ -38,6 +38,7 @@ split:                   # each ["first", "last"], quoted; null: 70%, 15% and 15
   train: null
   valid: null
   test: null
+  as_of: null            # the last day that those shares count, so later ones only join the test; null: see metrics/split.json
 
 label:                   # the return from close t+lag to close t+lag+horizon
   horizon: 20
@@ -208,3 +209,12 @@ backtest:
   max_volume_share: 0.1  # of a day's volume; null: no cap
   delist_after: 10       # trading days with no row, unless data.delistings has the stock
   trials: null           # strategies tried in all, for the deflated Sharpe; null: the fits of the pipeline or study
+
+live:                    # the daily job: the stage `live`, `alphaloom orders` and `alphaloom monitor`
+  model: null            # one of the `models`, or NAME_tuned; null: the one with the best validation IC
+  refit: monthly         # daily | weekly | monthly | quarterly: on the first run in each
+  max_age: 100           # calendar days since the model's last bar, past which orders are refused
+  calendar: auto         # an exchange of exchange_calendars, such as XHKG | weekdays; auto: that of data.market
+  limit_band: 0.05       # how far an order's limit price lies from the last close
+  study: null            # a walk-forward study, as NAME or NAME/UNIVERSE, whose ICs the monitor expects; null: the test window's
+  max_gap: 0.01          # between the account's return and its backtest twin's, over 60 days
