@@ -62,11 +62,13 @@ def _imports(name: str, path: Path, source: bytes) -> list[str]:
     return list(_named_in(ast.parse(source), package)) if path.suffix == ".py" else []
 
 
-def _named_in(tree: ast.AST, package: str) -> Iterator[str]:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            module = resolve_name("." * node.level + (node.module or ""), package)
-            yield module
-            yield from (f"{module}.{alias.name}" for alias in node.names)
+def _named_in(node: ast.AST, package: str) -> Iterator[str]:
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        module = resolve_name("." * node.level + (node.module or ""), package)
+        yield module
+        yield from (f"{module}.{alias.name}" for alias in node.names)
+    elif not isinstance(node, ast.expr):  # most of a tree, and never an import
+        for child in ast.iter_child_nodes(node):
+            yield from _named_in(child, package)

@@ -1,9 +1,13 @@
 import os
+import shutil
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from alphaloom.sources import cache, loading
 from alphaloom.storage import file_states
+from benchmarks.qlib_store import write_store
 from tests.builders import assert_same_panel, bars_of, panel_from
 
 BARS = bars_of({"A": [10, 11, 12], "B": [5, 6, 7]})
@@ -50,6 +54,30 @@ def test_a_changed_added_or_deleted_file_is_never_served_from_the_cache(reads, b
     for members in ("A", "C, "):
         (tmp_path / "members.csv").write_text(f"symbol,start,end\n{members[0]},2019-01-01,{members[2:]}\n")
         assert panel_from(bars, tmp_path / "members.csv").symbols == (members[0],)
+
+
+def test_new_bars_replace_their_own_entry_and_no_other(reads, bars, tmp_path, monkeypatch):
+    for project in ("one", "two"):
+        shutil.copytree(bars, tmp_path / project / "bars")
+        monkeypatch.chdir(tmp_path / project)
+        panel_from(Path("bars"))
+    longer = bars_of({"A": [10, 11, 12, 13]})
+    longer.to_csv("bars/A.csv", index=False)
+    assert len(panel_from(Path("bars")).dates) == 4
+    assert len(list(tmp_path.glob("cache/*"))) == 2
+    monkeypatch.chdir(tmp_path / "one")
+    assert len(panel_from(Path("bars")).dates) == 3
+    assert len(reads) == 3
+
+
+def test_a_store_is_read_again_when_a_field_or_its_list_of_stocks_changes(reads, tmp_path):
+    store = tmp_path / "store"
+    write_store(store, panel := panel_from(BARS), {name: panel.fields[name] for name in panel.fields})
+    assert panel_from(store).symbols == ("A", "B")
+    np.array([0, 7, 7, 7], "<f4").tofile(store / "features/a/volume.day.bin")
+    assert (panel_from(store).quotes["volume"][:, 0] == 7).all()
+    (store / "instruments/all.txt").write_text("B\n")
+    assert panel_from(store).symbols == ("B",)
 
 
 @pytest.mark.parametrize("name", ["fields.close.npy", "panel.json", ".entry.json"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -12,10 +13,9 @@ from alphaloom.errors import InputError
 from alphaloom.formulas.lists import Named, named_formulas
 from alphaloom.market import Dataset, Panel
 from alphaloom.market.levels import Anchors
-from alphaloom.market.splits import resolve_split
 from alphaloom.methods import Model, load_model
 from alphaloom.params import DataParams, Params, build_params
-from alphaloom.sources import load_panel
+from alphaloom.sources import load_panel, pivot
 from alphaloom.sources.tables import Source
 
 PathText: TypeAlias = str | PathLike[str]
@@ -60,8 +60,7 @@ def panel_of(bars: Bars | None, members: TableLike | None = None, data: DataPara
 
 def dataset_of(panel: Panel, params: Params) -> Dataset:
     """The panel with the pipeline's own split and purged labels."""
-    split = resolve_split(params.split, panel, params.label)
-    return Dataset.labelled(panel, split, params.label, Anchors.of(panel, split.windows["valid"][1]))
+    return pivot.dataset_of(panel, params.split, params.label, partial(Anchors.of, panel))
 
 
 def model_of(model: ModelOrPath) -> Model:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from alphaloom.compute.threads import parallel_map
 from alphaloom.errors import InputError
 from alphaloom.market.cross_section import rank
 from alphaloom.market.delisting import DELISTING_RETURN
@@ -24,9 +25,12 @@ def forward_returns(panel: Panel, label: LabelParams, days: slice | None = None)
     start, stop, _ = (days or slice(None)).indices(len(panel.dates))
     returns = np.full((stop - start, len(panel.symbols)), np.nan, np.float32)
     matured = slice(start, stop - label.lag - label.horizon)
+
+    def write(period: slice) -> None:
+        _write_returns(panel, label, period, returns[period.start - start : period.stop - start])
+
     if matured.stop > start:
-        for period in periods(matured, len(panel.symbols)):
-            _write_returns(panel, label, period, returns[period.start - start : period.stop - start])
+        parallel_map(write, periods(matured, len(panel.symbols)))
     return returns
 
 

@@ -54,12 +54,18 @@ def _by_chinas_table(panel: Panel, rows: Integers, side: int, price: str, moves:
 
     # A first bar may be only where the file starts, and a fund's code doesn't show whether its limit is wider.
     # So for these a price right at the limit counts, and one past it doesn't.
-    first = panel.traded.argmax(axis=0)
+    first = _recent_first_bars(panel, rows)
     is_new = (first > 0) & a_shares.starts_without_limit(panel.symbols, panel.dates[first])
     may_be_free = is_fund[stock] | is_new[stock] & (day < first[stock] + a_shares.FREE_DAYS)
     locked = np.zeros(moves.shape, bool)
     locked[row, stock] = (beyond >= 0) & ~(may_be_free & is_past)
     return locked
+
+
+def _recent_first_bars(panel: Panel, rows: Integers) -> Integers:
+    """Each stock's first bar, or 0 if that is too long before these rows to matter."""
+    start, stop = (max(0, rows[0] - a_shares.FREE_DAYS), rows[-1] + 1) if len(rows) else (0, 1)
+    return np.where(panel.last_traded[start] < 0, start + panel.traded[start:stop].argmax(axis=0), 0)
 
 
 def _by_the_data(panel: Panel, days: slice, side: int, price: str, moves: Floats, otherwise: Flags) -> Flags:

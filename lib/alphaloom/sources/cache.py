@@ -1,8 +1,8 @@
 """Checked panels, kept between commands so that a large market is read and cleaned once.
 
-An entry is named by the state of every input file, the `data` params and the code that reads them, so a stale one is
-never found. It records the state of its own files too, so a damaged one is rebuilt. It is only ever a shortcut: where
-it can't be read or written, the panel is made afresh.
+An entry is named by its source (the `data` params and the code that reads them) and by the state of every input file,
+so a stale one is never found. It records the state of its own files too, so a damaged one is rebuilt. A source keeps
+only its latest entry. The cache is only ever a shortcut: where it can't be read or written, the panel is made afresh.
 """
 
 import os
@@ -14,17 +14,19 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from alphaloom.errors import InputError
+from alphaloom.imports import source_hash
 from alphaloom.market import Panel
 from alphaloom.params import DataParams
 from alphaloom.storage.file_states import FileState, file_states, have_settled
 from alphaloom.storage.files import read_json, replacing, write_json
-from alphaloom.storage.hashing import content_hash, file_hash
+from alphaloom.storage.hashing import content_hash
 
 FOLDER_VARIABLE = "ALPHALOOM_CACHE"
 LEAST_INPUT_BYTES = 20_000_000  # less is read in well under a second
 MOST_BYTES = 8_000_000_000
 _RECORD = ".entry.json"
 _PREFIX = "panel-"
+_READER = "alphaloom.sources.loading"
 
 Loaded = tuple[Panel, list[str]]  # with the notes on its bars
 
@@ -36,12 +38,15 @@ def cached_panel(data: DataParams, load: Callable[[], Loaded]) -> Loaded:
     if states is None:
         return load()
     folder = Path(setting).expanduser() if setting else user_cache_path("alphaloom")
-    entry = folder / (_PREFIX + content_hash(data.model_dump(mode="json"), states, _code()))
+    source = _PREFIX + content_hash(data.model_dump(mode="json"), _places(data), source_hash(_READER))
+    entry = folder / f"{source}-{content_hash(states)}"
     with suppress(InputError, OSError, KeyError, TypeError):
         return _read(entry)
     panel, notes = load()
     if _input_states(data) == states:  # else a file changed while it was read
         with suppress(OSError):
+            for earlier in folder.glob(f"{source}-*/{_RECORD}"):
+                shutil.rmtree(earlier.parent)
             _write(entry, panel, notes)
             _trim(folder)
     return panel, notes
@@ -59,9 +64,9 @@ def _input_states(data: DataParams) -> dict[str, dict[str, FileState]] | None:
     return states if is_large and all(map(have_settled, states.values())) else None
 
 
-def _code() -> list[str]:
-    package = Path(__file__).parents[1]
-    return [file_hash(path) for name in ("sources", "market") for path in sorted((package / name).rglob("*.py"))]
+def _places(data: DataParams) -> list[Path]:
+    """Two projects may give the same relative names to different files."""
+    return [path.resolve() for path in data.files.values()]
 
 
 def _read(entry: Path) -> Loaded:

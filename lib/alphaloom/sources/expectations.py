@@ -19,27 +19,36 @@ from great_expectations.expectations.expectation_configuration import Expectatio
 from alphaloom.errors import InputError, first_line
 from alphaloom.sources.cleaning.screening import PRICE_SLACK
 from alphaloom.sources.columns import FIELD_PREFIX, PRICES
-from alphaloom.sources.rows import day_numbers, example, range_excess, starts_stock, stock_codes
+from alphaloom.sources.rows import day_numbers, example, range_excess, starts_stock, stock_codes, stock_edges
 from alphaloom.storage.files import read_json, reading
 
 _WHAT = "a Great Expectations suite, saved as JSON"
 
 
 def check_promises(bars: pd.DataFrame) -> None:
-    """Hold every bar to what the later stages rely on."""
+    """Hold every bar to what the later stages rely on.
+
+    Each promise is a bound, so a stock keeps it if its worst value does. Only a failure needs the bars one by one.
+    """
     expect = gx.expectations
     positive = (*PRICES, "volume", "factor")
-    table = bars[list(positive)].assign(
-        days_since_last_bar=_since_last_bar(bars, np.diff(day_numbers(bars), prepend=0)),
-        outside_range=np.maximum(*(range_excess(bars, bars[name].to_numpy()) for name in ("open", "close"))),
-    )
+    firsts = stock_edges(bars)[:-1]
+    days = day_numbers(bars)
+    days_since_last_bar = np.diff(days, prepend=days[0])
+    days_since_last_bar[firsts] = 1
+    least = {name: bars[name].to_numpy() for name in positive} | {"days_since_last_bar": days_since_last_bar}
+    outside_range = np.maximum(*(range_excess(bars, bars[name].to_numpy()) for name in ("open", "close")))
     expectations = [
         *(expect.ExpectColumnValuesToNotBeNull(column=name) for name in positive),
         *(expect.ExpectColumnMinToBeBetween(column=name, min_value=0, strict_min=True) for name in positive),
         expect.ExpectColumnValuesToBeBetween(column="days_since_last_bar", min_value=1),
         expect.ExpectColumnMaxToBeBetween(column="outside_range", max_value=2 * PRICE_SLACK),
     ]
-    _validate(bars, table, gx.ExpectationSuite("bars", expectations=expectations), "the clean bars")
+    suite = gx.ExpectationSuite("bars", expectations=expectations)
+    worst = {name: np.minimum.reduceat(values, firsts) for name, values in least.items()}  # NaN is worst of all
+    worst["outside_range"] = np.maximum.reduceat(outside_range, firsts)
+    if _failures(pd.DataFrame(worst), suite):
+        _validate(bars, pd.DataFrame(least | {"outside_range": outside_range}, copy=False), suite, "the clean bars")
 
 
 def check_own_suite(bars: pd.DataFrame, path: Path) -> list[str]:
@@ -54,26 +63,25 @@ def check_own_suite(bars: pd.DataFrame, path: Path) -> list[str]:
     adjusted = bars["close"].to_numpy() * bars["factor"].to_numpy()
     table = bars.rename(columns=lambda name: name.removeprefix(FIELD_PREFIX)).astype({"symbol": str})
     table["adj_close"] = adjusted
-    table["return"] = _since_last_bar(bars, adjusted / np.roll(adjusted, 1) - 1)
+    table["return"] = np.where(starts_stock(stock_codes(bars)), np.nan, adjusted / np.roll(adjusted, 1) - 1)
     return _validate(bars, table, suite, str(path))
 
 
-def _since_last_bar(bars: pd.DataFrame, changes: np.ndarray) -> np.ndarray:
-    return np.where(starts_stock(stock_codes(bars)), np.nan, changes)
-
-
-def _validate(bars: pd.DataFrame, table: pd.DataFrame, suite: Any, name: str) -> list[str]:
+def _failures(table: pd.DataFrame, suite: Any) -> list[Any]:
     context = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
     asset = context.data_sources.add_pandas("market").add_dataframe_asset("bars")
     batch = asset.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": table})
+    return [result for result in batch.validate(suite).results if not result.success]
+
+
+def _validate(bars: pd.DataFrame, table: pd.DataFrame, suite: Any, name: str) -> list[str]:
     notes = []
-    for result in batch.validate(suite).results:
-        if not result.success:
-            failure = f"{name}: {_describe(result, bars, table)}"
-            if result.expectation_config.severity == "critical":
-                raise InputError(failure)
-            notes.append(f"{failure}.")
+    for result in _failures(table, suite):
+        failure = f"{name}: {_describe(result, bars, table)}"
+        if result.expectation_config.severity == "critical":
+            raise InputError(failure)
+        notes.append(f"{failure}.")
     return notes
 
 

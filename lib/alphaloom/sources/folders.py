@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from alphaloom.params import DataParams
-from alphaloom.sources import qlib
 from alphaloom.sources.cells import CellError
 from alphaloom.sources.columns import Layout
 from alphaloom.sources.sizes import PARQUET, SHEETS, TEXT
@@ -22,13 +21,11 @@ _INVESTING_NAME = re.compile(
 
 
 def files_of(source: Path, layout: Layout, options: DataParams) -> list[Path]:
-    """The file itself, the stocks of a Qlib store, or a folder's tables at any depth."""
+    """The file itself, or a folder's tables at any depth."""
     if not source.exists():
         raise CellError(f"there is no such {layout.what} file or folder")
-    if source.is_file() or qlib.is_instrument(source):
+    if source.is_file():
         return [source]
-    if qlib.is_store(source):
-        return qlib.stocks_of(source, options.stocks_only)
     others = {path.resolve() for path in options.files.values()}
     paths = [
         path

@@ -12,7 +12,7 @@ from alphaloom.market import Panel
 from alphaloom.params import DataParams
 from alphaloom.sources.cache import Loaded, cached_panel
 from alphaloom.sources.market import Market, read_market
-from alphaloom.sources.pivot import build_panel
+from alphaloom.sources.pivot import pivot
 from alphaloom.sources.tables import Source
 
 logger = logging.getLogger(__name__)
@@ -39,7 +39,8 @@ def load_panel(data: DataParams, bars: Source | None = None, members: Source | N
 
 def _load_panel(data: DataParams, bars: Source | None, members: Source | None) -> Loaded:
     market = read_market(data, bars, members, members_only=True)
-    return build_panel(market), _notes_on(market, data)
+    notes = _notes_on(market, data)
+    return pivot(market), notes
 
 
 def _notes_on(market: Market, data: DataParams) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any, Self
 import pandas as pd
 import pyarrow.parquet
 
+from alphaloom.compute.threads import parallel_map
 from alphaloom.market.units import UNIT_POWERS
 from alphaloom.params import DataParams
 from alphaloom.sources import qlib
@@ -95,14 +96,17 @@ def read_market(
     fundamentals = read_fundamentals(data) if data.fundamentals else None
     announced = fundamentals.units if fundamentals else {}
     layout = replace(BARS, fields_elsewhere=tuple(announced))
-    table, left_out = only_stocks(read_table(demo_bars() if bars is None else bars, layout, data, wanted), data)
+    table = read_table(demo_bars() if bars is None else bars, layout, data, wanted)
+    qlib.require_store_settings_apply(bars, data)
+    unread = table.attrs.pop("notes", [])
+    table, left_out = only_stocks(table, data)
     reference = read_reference(data)
     units = data.fields | announced
     if "split" in table and table["split"].notna().any() and any(UNIT_POWERS[unit] for unit in units.values()):
         reference["splits"] = table.loc[(table["split"] > 0) & (table["split"] != 1), ["date", "symbol", "split"]]
     corrections = None if data.corrections is None else read_table(data.corrections, CORRECTIONS, data)
     cleaned = clean(table, data, corrections)
-    notes = [*qlib.notes_on(bars, data), *left_out, *cleaned.notes]
+    notes = [*unread, *left_out, *cleaned.notes]
     if fundamentals:
         reference["fundamentals"] = fundamentals.table
         notes += fundamentals.notes(cleaned.bars["date"].min())
@@ -128,7 +132,12 @@ def read_market(
 
 def _read_parquet(path: Path) -> pd.DataFrame:
     """A column at a time, so that the table is never in memory twice."""
-    file = pyarrow.parquet.ParquetFile(path)
-    columns = {name: file.read([name]).to_pandas()[name] for name in file.schema_arrow.names}
-    pyarrow.default_memory_pool().release_unused()
+
+    def read(name: str) -> pd.Series:
+        column = pyarrow.parquet.ParquetFile(path).read([name], use_threads=False).to_pandas()[name]
+        pyarrow.default_memory_pool().release_unused()
+        return column.astype("datetime64[s]") if name == "date" else column  # Parquet has no seconds
+
+    names = pyarrow.parquet.read_schema(path).names
+    columns = dict(zip(names, parallel_map(read, names), strict=True))
     return pd.DataFrame(columns, copy=False)

@@ -1,13 +1,18 @@
 """From screened long bars to the panel and its labels."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pyarrow
+from numpy.lib.stride_tricks import sliding_window_view
 
+from alphaloom.compute.compiled import kernel
+from alphaloom.compute.threads import parallel_map
 from alphaloom.errors import InputError
 from alphaloom.market import Dataset, Panel
 from alphaloom.market.delisting import DELISTING_RETURN
@@ -20,64 +25,78 @@ from alphaloom.params import LabelParams, SplitParams
 from alphaloom.sources.columns import LIMITS
 from alphaloom.sources.extra_fields import ExtraFields
 from alphaloom.sources.market import Market
-from alphaloom.sources.rows import calendar_positions, day_numbers, starts_stock, stock_codes
+from alphaloom.sources.rows import calendar_positions, day_numbers, rows_by_day, starts_stock, stock_codes, stock_edges
 from alphaloom.types import Flags, Floats, Integers
 
 MAX_CELLS = 250_000_000
 
 
 def build_dataset(market: Market, split: SplitParams, label: LabelParams) -> Dataset:
-    panel = build_panel(market)
+    """The panel of a market, with its split and labels."""
+    closes = market.bars[["date", "symbol", "close", "factor"]]
+    market = replace(market, bars=market.bars.copy(deep=False))  # unless the caller keeps them, they can be freed
+    return dataset_of(pivot(market), split, label, partial(anchors_of, closes))
+
+
+def dataset_of(panel: Panel, split: SplitParams, label: LabelParams, anchors: Callable[[date], Anchors]) -> Dataset:
+    """The panel with its split and purged labels. `anchors` gives the levels as they stood on a day."""
     resolved = resolve_split(split, panel, label)
-    anchors = anchors_of(market.bars, resolved.windows["valid"][1])
-    del market  # its bars can be gigabytes, and Arrow keeps what they free until it is told
-    pyarrow.default_memory_pool().release_unused()
-    return Dataset.labelled(panel, resolved, label, anchors)
+    return Dataset.labelled(panel, resolved, label, anchors(resolved.windows["valid"][1]))
 
 
 def build_panel(market: Market) -> Panel:
-    """Stocks that never traded as members are left out."""
+    """The panel of a market. Stocks that never traded as members are left out."""
+    return pivot(replace(market, bars=market.bars.copy(deep=False)))
+
+
+def pivot(market: Market) -> Panel:
+    """Like `build_panel`, but it uses up the market's bars, so that they and the panel are never both in memory."""
     bars, symbols = market.bars, list(market.bars["symbol"].cat.categories)
-    day, stock = day_numbers(bars), stock_codes(bars)
-    in_calendar = np.bincount(day - day.min()) > 0
-    dates = (np.flatnonzero(in_calendar) + day.min()).astype("datetime64[D]")
+    day = day_numbers(bars)
+    calendar = rows_by_day(day).index.to_numpy()
+    dates = calendar.astype("datetime64[D]")
     _require_room(len(dates), len(symbols), grids=len(bars.columns) + len(market.units))
-    row = calendar_positions(day)
-    member = np.arange(len(dates))[:, None] >= row[starts_stock(stock)]
+    row = calendar_positions(day, calendar)
+    del day
+    spans = sliding_window_view(stock_edges(bars), 2).copy()  # of each stock's rows
+    firsts = spans[:, 0]
+    member = np.arange(len(dates), dtype=row.dtype)[:, None] >= row[firsts]
     weights = market.reference.get("weights")
     if market.members is not None or weights is not None:
         member &= _membership(market.members, weights, dates, symbols)
-    wanted = np.bincount(stock[member[row, stock]], minlength=len(symbols)) > 0
-    if not wanted.any():
-        raise InputError(f"no stock is a member on a day that it traded; the bars run from {dates[0]} to {dates[-1]}")
-    symbols = [symbol for symbol, keep in zip(symbols, wanted, strict=True) if keep]
-    member = member if wanted.all() else member.compress(wanted, axis=1)
-    # Each bar's cell. Those of the stocks that are left out share a spare one, after the last.
-    cell = np.where(wanted[stock], row * np.int64(len(symbols)) + (wanted.cumsum() - 1)[stock], member.size)
-    del day, row
-    staged = np.empty(len(bars), np.float32)
+        wanted = np.logical_or.reduceat(member[row, stock_codes(bars)], firsts)
+        if not wanted.any():
+            period = f"{dates[0]} to {dates[-1]}"
+            raise InputError(f"no stock is a member on a day that it traded; the bars run from {period}")
+        symbols = [symbol for symbol, keep in zip(symbols, wanted, strict=True) if keep]
+        member, spans = member.compress(wanted, axis=1), spans[wanted]
 
     def placed(values: Floats) -> Floats:
-        cells = np.full(member.size + 1, np.nan, np.float32)
-        cells[cell] = values
-        return cells[:-1].reshape(member.shape)
+        grid = np.full(member.shape, np.nan, np.float32)
+        _place(values, row, spans, grid)
+        return grid
 
-    def grid(name: str, power: int = 0) -> Floats:
-        values, factor = bars[name].to_numpy(), bars["factor"].to_numpy()
-        (np.divide if power < 0 else np.multiply)(values, factor if power else 1, out=staged, casting="unsafe")
-        return placed(staged)
+    extras = {name: placed(_as_float32(values)) for name, values in ExtraFields(market).values()}
+    factor = bars["factor"].to_numpy()
+    columns = {name: bars[name].to_numpy() for name in (*FIELD_POWERS, *LIMITS) if name in bars}
+    for name in list(bars):
+        del bars[name]
 
-    quotes = {name: grid(name) for name in ("close", "volume", *LIMITS) if name in bars}
+    def adjusted(name: str) -> Floats:
+        adjust = np.divide if FIELD_POWERS[name] < 0 else np.multiply
+        values = adjust(columns.pop(name), factor, out=np.empty(len(factor), np.float32), casting="unsafe")
+        pyarrow.default_memory_pool().release_unused()  # Arrow keeps what is freed until it is told
+        return placed(values)
+
+    quoted = [name for name in ("close", "volume", *LIMITS) if name in columns]
+    quotes = _each(quoted, lambda name: placed(columns[name]))
+    fields = _each([name for name in FIELD_POWERS if name in columns], adjusted)
     if market.suspensions is not None:
         _mark_suspensions(quotes["volume"], market.suspensions, dates, symbols)
     if "delistings" in market.reference:
         quotes[DELISTING_RETURN] = _mark_delistings(quotes["volume"], market.reference["delistings"], dates, symbols)
-    fields = {name: grid(name, power) for name, power in FIELD_POWERS.items() if name in bars}
-    for name, values in ExtraFields(market).values():
-        with np.errstate(over="ignore"):
-            staged[:] = values
-        staged[np.isinf(staged)] = np.nan
-        (fields if name in market.units else quotes)[name] = placed(staged)
+    for name, grid in extras.items():
+        (fields if name in market.units else quotes)[name] = grid
     groups, group_names = _groups(market.reference.get("sectors"), dates, symbols)
     panel = Panel(
         dates=dates,
@@ -97,6 +116,26 @@ def build_panel(market: Market) -> Panel:
         return panel
     index_weights = drifted(*_snapshots(weights, dates, symbols), panel.carried(fields["close"], slice(None)))
     return replace(panel, quotes=quotes | {INDEX_WEIGHT: index_weights})
+
+
+def _each(names: list[str], grid_of: Callable[[str], Floats]) -> dict[str, Floats]:
+    return dict(zip(names, parallel_map(grid_of, names), strict=True))
+
+
+@kernel
+def _place(values: Floats, row: Integers, spans: Integers, grid: Floats) -> None:
+    """Put each stock's span of the bars in its column."""
+    for stock in range(len(spans)):
+        for bar in range(spans[stock, 0], spans[stock, 1]):
+            grid[row[bar], stock] = values[bar]
+
+
+def _as_float32(values: Floats) -> Floats:
+    """With NaN for what is too large."""
+    with np.errstate(over="ignore"):
+        values = values.astype(np.float32)
+    values[np.isinf(values)] = np.nan
+    return values
 
 
 def _require_room(days: int, stocks: int, grids: int) -> None:
@@ -210,8 +249,9 @@ def _within_spans(spans: pd.DataFrame, dates: Dates, symbols: list[str]) -> Flag
 def anchors_of(bars: pd.DataFrame, until: date | None = None) -> Anchors:
     """From the bars, not the panel, so that a stock that joins the index later has a level too."""
     last = np.datetime64(until or bars["date"].max().date())
-    known = np.flatnonzero(bars["date"].to_numpy() <= last)
-    latest = bars.iloc[known[np.roll(starts_stock(stock_codes(bars)[known]), -1)]]
+    known = bars["date"].to_numpy() <= last
+    goes_on = np.append(known[1:] & ~starts_stock(stock_codes(bars))[1:], False)
+    latest = bars[known & ~goes_on]
     closes = (latest["close"] * latest["factor"]).to_numpy(np.float32)
     levels = {
         symbol: (f"{day:%Y-%m-%d}", float(close))

@@ -5,11 +5,13 @@ are raw ones times the factor.
 """
 
 # A store has tens of thousands of files, and pathlib would take longer over their names than reading them does.
-# ruff: noqa: PTH113, PTH123, PTH208
+# ruff: noqa: PTH113, PTH123, PTH202, PTH208
 
 import os
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,12 +23,13 @@ from alphaloom.market.symbols import match_symbols
 from alphaloom.params import DataParams
 from alphaloom.sources.cells import CellError
 from alphaloom.sources.cleaning.adjustment import SPLIT_STEP
-from alphaloom.sources.cleaning.series import traded_prices
+from alphaloom.sources.cleaning.series import traded_price
 from alphaloom.sources.cleaning.volume import odds_of_raw_volume
 from alphaloom.sources.columns import PRICES, Layout
 from alphaloom.sources.headers import find_columns
+from alphaloom.sources.instruments import are_kept
 from alphaloom.sources.rows import starts_stock, stock_codes
-from alphaloom.types import Floats, Integers
+from alphaloom.types import Flags, Floats, Integers
 
 CLOSE_FILE = "close.day.bin"
 _SUFFIX = ".day.bin"
@@ -44,60 +47,79 @@ def is_instrument(folder: Path) -> bool:
     return (folder / CLOSE_FILE).is_file()
 
 
-def stocks_of(store: Path, stocks_only: bool = True) -> list[Path]:
-    """The instruments' folders. Those that the store's own list of stocks lacks are funds, as a rule."""
-    features = store / "features"
-    return [features / name for name in _folder_names(store, stocks_only)[0]]
+class Listing(NamedTuple):
+    """A store's instruments, or one of them, by the names of their folders. `unlisted` are funds, as a rule."""
+
+    folder: Path  # in which theirs lie
+    names: list[str]
+    unlisted: list[str]  # those that the store's own list of stocks lacks
+    is_whole: bool  # whether `names` are just the stocks of the whole store
+
+    @property
+    def store(self) -> Path:
+        return (self.folder / self.names[0]).resolve().parents[1]
+
+    def count_rows(self, names: Sequence[str]) -> int:
+        return sum(os.path.getsize(f"{self.folder}/{name}/{CLOSE_FILE}") // 4 for name in names)
+
+    def notes(self) -> list[str]:
+        """A count of the instruments that aren't read."""
+        if not self.unlisted:
+            return []
+        examples = ", ".join(map(_symbol_of, self.unlisted[:3]))
+        return [
+            f"Left out, as not in {_STOCKS}: {len(self.unlisted):,} instruments ({examples}). "
+            "To keep them, set data.stocks_only: false."
+        ]
 
 
-def notes_on(source: object, options: DataParams) -> list[str]:
-    """A count of the instruments that weren't read, if the bars are a store."""
-    if not (isinstance(source, Path) and is_store(source)):
-        if options.qlib_volume != "auto" and not (isinstance(source, Path) and is_instrument(source)):
-            raise InputError(f"data.qlib_volume is {options.qlib_volume}, but the bars are not a Qlib store")
-        return []
-    unread = _folder_names(source, options.stocks_only)[1]
-    if not unread:
-        return []
-    return [
-        f"Left out, as not in {_STOCKS}: {len(unread):,} instruments ({', '.join(map(_symbol_of, unread[:3]))}). "
-        "To keep them, set data.stocks_only: false."
-    ]
+def list_instruments(source: Path, stocks_only: bool) -> Listing:
+    """Those of a store, or the one whose folder `source` is."""
+    if is_instrument(source):
+        return Listing(source.parent, [source.name], [], is_whole=False)
+    features = source / "features"
+    names = sorted(os.listdir(features)) if features.is_dir() else []
+    names = [name for name in names if os.path.isfile(f"{features}/{name}/{CLOSE_FILE}")]
+    if not names:
+        raise CellError(f"this Qlib store has no features/SYMBOL/{CLOSE_FILE}")
+    is_stock = _are_listed(source, names) if stocks_only else np.ones(len(names), bool)
+    return Listing(features, list(compress(names, is_stock)), list(compress(names, ~is_stock)), is_whole=stocks_only)
 
 
-def read_instruments(folders: Sequence[Path], layout: Layout, options: DataParams) -> pd.DataFrame:
-    """Their bars under our column names, with raw prices and an `adj_factor`."""
+def require_store_settings_apply(source: object, options: DataParams) -> None:
+    if options.qlib_volume != "auto" and not (isinstance(source, Path) and (is_store(source) or is_instrument(source))):
+        raise InputError(f"data.qlib_volume is {options.qlib_volume}, but the bars are not a Qlib store")
+
+
+def read_instruments(listing: Listing, names: Sequence[str], layout: Layout, options: DataParams) -> pd.DataFrame:
+    """The bars of those of the listing's `names` under our column names, with raw prices and an `adj_factor`.
+
+    Indices and funds that would be left out of the bars anyway are among the symbols, but have no rows.
+    """
     if options.rows and layout.is_bars:
         raise CellError("data.rows chooses by a column of text, and a Qlib store has none")
-    store = folders[0].resolve().parents[1]
-    folders = sorted(folders, key=lambda folder: _symbol_of(folder.name))
-    files = {name for folder in folders for name in os.listdir(folder)}
+    names = sorted(names, key=_symbol_of)
+    files = {file for name in names for file in os.listdir(f"{listing.folder}/{name}")}
     headers = ["date", "symbol", *sorted({name.removesuffix(_SUFFIX) for name in files if name.endswith(_SUFFIX)})]
     headers = [header for header in headers if header not in _UNUSED]
     fields = {column: headers[at] for column, at in find_columns(headers, layout).items() if at >= 2}
-    bars = _raw_bars(folders, _calendar(store), {*fields.values(), *{"factor"}.intersection(headers)})
+    symbols = list(map(_symbol_of, names))
+    wanted = list(compress(names, are_kept(symbols, options))) if layout.is_bars else names
+    stored = {*fields.values(), *{"factor"}.intersection(headers)}
+    bars = _raw_bars(listing.folder, wanted, symbols, _calendar(listing.store), stored)
     if {"factor", "volume"} <= set(bars):
-        basis = _volume_basis(store) if options.qlib_volume == "auto" else options.qlib_volume
+        basis = _volume_basis(listing) if options.qlib_volume == "auto" else options.qlib_volume
         if basis == "adjusted":
             bars["volume"] *= bars["factor"]
     fields |= {"date": "date", "symbol": "symbol"}
     return pd.DataFrame({ours: bars[theirs] for ours, theirs in fields.items()}, copy=False)
 
 
-def _folder_names(store: Path, stocks_only: bool) -> tuple[list[str], list[str]]:
-    """Of the instruments to read, and of the rest."""
-    features = store / "features"
-    names = sorted(os.listdir(features)) if features.is_dir() else []
-    names = [name for name in names if os.path.isfile(f"{features}/{name}/{CLOSE_FILE}")]
-    if not names:
-        raise CellError(f"this Qlib store has no features/SYMBOL/{CLOSE_FILE}")
-    if not (stocks_only and (store / _STOCKS).is_file()):
-        return names, []
-    listed = [line.split()[0] for line in (store / _STOCKS).read_text("utf-8-sig").splitlines() if line.strip()]
-    is_stock = match_symbols(map(_symbol_of, names), listed) >= 0
-    if not is_stock.any():
-        return names, []
-    return np.array(names)[is_stock].tolist(), np.array(names)[~is_stock].tolist()
+def _are_listed(store: Path, names: list[str]) -> Flags:
+    """Which folders the store's own list of stocks has. All are, if there is none or it has none of them."""
+    lines = (store / _STOCKS).read_text("utf-8-sig").splitlines() if (store / _STOCKS).is_file() else []
+    is_listed = match_symbols(map(_symbol_of, names), [line.split()[0] for line in lines if line.strip()]) >= 0
+    return is_listed if is_listed.any() else ~is_listed
 
 
 def _symbol_of(folder_name: str) -> str:
@@ -111,11 +133,13 @@ def _calendar(store: Path) -> np.ndarray:
         raise CellError(f"{_CALENDAR} should have a date on each line") from None
 
 
-def _raw_bars(folders: Sequence[Path], calendar: np.ndarray, fields: set[str]) -> pd.DataFrame:
+def _raw_bars(
+    folder: Path, names: Sequence[str], symbols: Sequence[str], calendar: np.ndarray, fields: set[str]
+) -> pd.DataFrame:
     """Under the store's own names. With no prices a row is a suspension, but only up to the stock's last bar."""
-    paths = [str(folder) for folder in folders]
+    paths = [f"{folder}/{name}" for name in names]
     closes = [_series(f"{path}/{CLOSE_FILE}", len(calendar)) for path in paths]
-    spans = np.array([start + _known_span(values) for start, values in closes])
+    spans = np.array([_known_span(values) for _, values in closes]) + [[start] for start, _ in closes]
     edges = np.append(0, np.cumsum(spans[:, 1] - spans[:, 0]))
     if not edges[-1]:
         raise CellError("it has no rows")
@@ -129,17 +153,19 @@ def _raw_bars(folders: Sequence[Path], calendar: np.ndarray, fields: set[str]) -
             cells[at : at + len(values)] = values
         return cells
 
-    bars = dict(zip(sorted(fields), parallel_map(column, sorted(fields)), strict=True))
+    bars = {"close": column("close")}
+    closes.clear()
+    bars |= {name: column(name) for name in sorted(fields - {"close"})}  # threads would only queue for such small reads
     if "volume" in bars:
         bars["volume"][np.isnan(bars["close"])] = 0
     if "factor" in bars:
         _fill_factors(bars["factor"], edges)
-        prices, scale = [name for name in (*PRICES, "vwap") if name in bars], 1 / bars["factor"].astype(np.float64)
-        bars |= zip(prices, parallel_map(lambda name: traded_prices(bars[name], scale), prices), strict=True)
-    symbols = pd.Categorical([_symbol_of(folder.name) for folder in folders])
-    symbols = pd.Categorical.from_codes(np.repeat(symbols.codes, np.diff(edges)), symbols.categories, validate=False)
+        prices = [bars[name] for name in (*PRICES, "vwap") if name in bars]
+        parallel_map(lambda column: _restore_prices(column, bars["factor"]), prices)
+    stocks = pd.Categorical(list(map(_symbol_of, names)), sorted(set(symbols)))
+    stocks = pd.Categorical.from_codes(np.repeat(stocks.codes, np.diff(edges)), stocks.categories, validate=False)
     dates = np.concatenate([calendar[first:stop] for first, stop in spans])
-    return pd.DataFrame({"date": dates, "symbol": symbols, **bars}, copy=False)
+    return pd.DataFrame({"date": dates, "symbol": stocks, **bars}, copy=False)
 
 
 def _series(path: str, days: int) -> tuple[int, Floats]:
@@ -156,9 +182,9 @@ def _series(path: str, days: int) -> tuple[int, Floats]:
     return int(start), stored[1:]
 
 
-def _known_span(values: Floats) -> Integers:
+def _known_span(values: Floats) -> tuple[int, int]:
     known = np.flatnonzero(~np.isnan(values))
-    return known[[0, -1]] + (0, 1) if len(known) else np.zeros(2, np.int64)
+    return (int(known[0]), int(known[-1]) + 1) if len(known) else (0, 0)
 
 
 @kernel
@@ -173,11 +199,18 @@ def _fill_factors(factors: Floats, edges: Integers) -> None:
             own[row] = last
 
 
-def _volume_basis(store: Path) -> str:
+@kernel
+def _restore_prices(prices: Floats, factors: Floats) -> None:
+    for row in range(len(prices)):
+        prices[row] = traded_price(prices[row], 1 / np.float64(factors[row]))
+
+
+def _volume_basis(listing: Listing) -> str:
     """Qlib's own collectors divide volume by the factor, and many other stores don't. A sample of stocks decides."""
-    names = _folder_names(store, stocks_only=True)[0]
-    sample = [store / "features" / name for name in names[:: 1 + len(names) // _SAMPLE]]
-    bars = _raw_bars(sample, _calendar(store), {"close", "volume", "factor", "amount"})
+    listing = listing if listing.is_whole else list_instruments(listing.store, stocks_only=True)
+    sample = listing.names[:: 1 + len(listing.names) // _SAMPLE]
+    fields = {"close", "volume", "factor", "amount"}
+    bars = _raw_bars(listing.folder, sample, list(map(_symbol_of, sample)), _calendar(listing.store), fields)
     bars = bars[bars["volume"] > 0].astype(dict.fromkeys(("volume", "factor"), np.float64))
     volume, factor = bars["volume"], np.log(bars["factor"])
     if (bars["amount"] > 0).any() and factor.std() > 0.01:

@@ -2,9 +2,14 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from alphaloom.compute.compiled import kernel
+from alphaloom.compute.threads import parallel_map
 from alphaloom.market.symbols import symbol_key
 from alphaloom.types import Flags, Floats, Integers
+
+_DAY = 86_400
 
 
 def by_symbol_and_date(table: pd.DataFrame) -> pd.DataFrame:
@@ -12,22 +17,34 @@ def by_symbol_and_date(table: pd.DataFrame) -> pd.DataFrame:
     spellings = table["symbol"].cat.categories
     chosen = {symbol_key(symbol): symbol for symbol in sorted(spellings, reverse=True)}
     stocks = pd.Categorical([chosen[symbol_key(symbol)] for symbol in spellings])
-    table["symbol"] = pd.Categorical.from_codes(stocks.codes[stock_codes(table)], stocks.categories)
-    keys = row_keys(table)
-    if not (keys[1:] >= keys[:-1]).all():
-        order = np.argsort(keys, kind="stable")
+    if not stocks.categories.equals(spellings):
+        table["symbol"] = pd.Categorical.from_codes(stocks.codes[stock_codes(table)], stocks.categories)
+    stock, dates = stock_codes(table), table["date"].to_numpy()
+    if not ((stock[1:] > stock[:-1]) | (stock[1:] == stock[:-1]) & (dates[1:] >= dates[:-1])).all():
+        order = np.argsort(row_keys(table), kind="stable")
         for name in table.columns:  # one at a time, so that the table is never in memory twice
-            table[name] = table[name].array.take(order)
+            set_column(table, name, table[name].array.take(order))
     return table
+
+
+def set_column(table: pd.DataFrame, name: str, values: ArrayLike) -> None:
+    """Hand an array over to the table. A plain assignment would copy it."""
+    table[name] = pd.Series(values, table.index, copy=False)
 
 
 def stock_codes(bars: pd.DataFrame) -> Integers:
     return bars["symbol"].array.codes
 
 
+def stock_edges(bars: pd.DataFrame) -> Integers:
+    """The row at which each symbol's rows start, and then the number of rows."""
+    stock = stock_codes(bars)
+    return np.searchsorted(stock, np.arange(len(bars["symbol"].cat.categories) + 1, dtype=stock.dtype))
+
+
 def day_numbers(bars: pd.DataFrame) -> Integers:
     seconds = bars["date"].to_numpy("datetime64[s]").view(np.int64)
-    return np.floor_divide(seconds, 86_400, out=np.empty(len(bars), np.int32), casting="unsafe")
+    return np.floor_divide(seconds, _DAY, out=np.empty(len(bars), np.int32), casting="unsafe")
 
 
 def row_keys(bars: pd.DataFrame, stocks: Integers | None = None) -> Integers:
@@ -35,18 +52,36 @@ def row_keys(bars: pd.DataFrame, stocks: Integers | None = None) -> Integers:
     return ((stock_codes(bars) if stocks is None else stocks).astype(np.int64) << 32) + day_numbers(bars)
 
 
-def calendar_positions(day: Integers, counted: Flags | Integers | slice = slice(None)) -> Integers:
-    """Each row's place among the dates that the `counted` rows have."""
-    offset = day - day.min()
-    return (np.cumsum(np.bincount(offset[counted], minlength=offset.max() + 1) > 0, dtype=np.int32) - 1)[offset]
+def rows_by_day(day: Integers, counted: Flags | None = None) -> pd.Series:
+    """How many rows, or `counted` rows, each day number has. Days with none are left out."""
+    first = day.min()
+    counts = np.zeros(day.max() - first + 1, np.int64)
+    _count(day, first, np.ones(len(day), bool) if counted is None else counted, counts)
+    return pd.Series(counts[counts > 0], first + np.flatnonzero(counts))
+
+
+@kernel
+def _count(day: Integers, first: int, counted: Flags, counts: Integers) -> None:
+    for row in range(len(day)):
+        counts[day[row] - first] += counted[row]
+
+
+def calendar_positions(day: Integers, calendar: Integers) -> Integers:
+    """Each row's place among the day numbers of the `calendar`, which has them all."""
+    positions = np.searchsorted(calendar, np.arange(calendar[0], calendar[-1] + 1)).astype(np.int32)
+    return positions[day - day.dtype.type(calendar[0])]
 
 
 def starts_stock(stock: Integers) -> Flags:
     return np.append(np.ones(min(1, len(stock)), bool), stock[1:] != stock[:-1])
 
 
-def repeats_a_row(stock: Integers, day: Integers) -> Flags:
-    return ~starts_stock(stock) & (day == np.roll(day, 1))
+def repeats_a_row(table: pd.DataFrame) -> Flags:
+    """Which rows have the symbol and date of the one before."""
+    dates = table["date"].to_numpy()
+    repeats = ~starts_stock(stock_codes(table))
+    repeats[1:] &= dates[1:] == dates[:-1]
+    return repeats
 
 
 def range_excess(bars: pd.DataFrame, price: Floats) -> Floats:
@@ -72,12 +107,24 @@ def count_stocks(bars: pd.DataFrame, rows: Integers | Flags | slice = slice(None
 
 def rows_of(bars: pd.DataFrame, kept: Flags) -> pd.DataFrame:
     """The flagged rows. It empties `bars` a column at a time, so that the table is never in memory twice."""
-    chosen = slice(None) if kept.all() else kept
-    return pd.DataFrame({name: bars.pop(name).array[chosen] for name in list(bars)}, copy=False)
+    columns = {name: bars.pop(name).array for name in list(bars)}
+
+    def shorten(name: str) -> None:
+        columns[name] = columns[name][kept]
+
+    if not kept.all():
+        parallel_map(shorten, list(columns))
+    return pd.DataFrame(columns, copy=False)
 
 
 def without_unused_symbols(bars: pd.DataFrame) -> pd.Categorical:
     """As pandas' `remove_unused_categories`, which would sort every row."""
+    return only_symbols(bars, np.diff(stock_edges(bars)) > 0)
+
+
+def only_symbols(bars: pd.DataFrame, kept: Flags) -> pd.Categorical:
+    """The symbol column with only the flagged categories. No row has another."""
+    if kept.all():
+        return bars["symbol"].array
     stock, symbols = stock_codes(bars), bars["symbol"].cat.categories
-    present = np.isin(np.arange(len(symbols)), stock[starts_stock(stock)])
-    return pd.Categorical.from_codes((present.cumsum() - 1).astype(stock.dtype)[stock], symbols[present])
+    return pd.Categorical.from_codes((kept.cumsum() - 1).astype(stock.dtype)[stock], symbols[kept], validate=False)

@@ -6,7 +6,7 @@ from alphaloom.errors import InputError
 from alphaloom.params import DataParams
 from alphaloom.sources.columns import SIGNAL
 from alphaloom.sources.reference import read_weights
-from alphaloom.sources.rows import by_symbol_and_date, day_numbers, repeats_a_row, stock_codes
+from alphaloom.sources.rows import by_symbol_and_date, repeats_a_row
 from alphaloom.sources.tables import Source, read_table
 
 
@@ -23,7 +23,7 @@ def read_scores(source: Source, data: DataParams) -> pd.DataFrame:
     table = by_symbol_and_date(read_table(source, SIGNAL, data))
     if "in_sample" in table:
         table["in_sample"] = table["in_sample"] > 0
-    if repeats_a_row(stock_codes(table), day_numbers(table)).any():
+    if repeats_a_row(table).any():
         table = table.drop_duplicates()
         conflicts = table[table.duplicated(["date", "symbol"])]
         if len(conflicts):

@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from alphaloom.params import DataParams
-from alphaloom.sources import qlib
 from alphaloom.sources.cells import CellError
 
 PARQUET = (".parquet", ".pq")
@@ -31,6 +30,10 @@ _LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,
 def require_room(paths: Sequence[Path], options: DataParams) -> None:
     """Refuse files that need more than `data.max_gigabytes`. It goes by sizes alone, so that it is quick."""
     _require_bytes(sum(map(_memory_needed, paths)), options, "about")
+
+
+def require_room_for_rows(rows: int, options: DataParams) -> None:
+    _require_bytes(rows * _BYTES_PER_ROW, options, "about")
 
 
 def read_bytes(path: Path, options: DataParams) -> bytes | bytearray:
@@ -66,8 +69,6 @@ def _require_usual_expansion(path: Path, unpacked: int) -> None:
 
 
 def _memory_needed(path: Path) -> float:
-    if path.is_dir():
-        return (path / qlib.CLOSE_FILE).stat().st_size / 4 * _BYTES_PER_ROW
     suffix = path.suffix.lower()
     if suffix in PARQUET:
         try:

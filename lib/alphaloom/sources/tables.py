@@ -47,7 +47,8 @@ def read_table(source: Source, layout: Layout, options: DataParams, wanted: Sequ
     """The layout's columns under our names: dates as days, symbols as categories, the rest as floats.
 
     Stocks other than those `wanted` may be left out. Where the headers say that the amount is in thousands or ten
-    thousands, it is left as written and `attrs["amount_unit"]` has that number.
+    thousands, it is left as written and `attrs["amount_unit"]` has that number. `attrs["notes"]` tells of any
+    instruments of a Qlib store that weren't read.
     """
     layout = layout.given(options)
     if isinstance(source, pd.DataFrame | pd.Series):
@@ -57,11 +58,9 @@ def read_table(source: Source, layout: Layout, options: DataParams, wanted: Sequ
             return _finished(tables, [name], layout, options, wanted)
 
     with _blaming(source, options):
+        if qlib.is_store(source) or qlib.is_instrument(source):
+            return _read_store(source, layout, options, wanted)
         paths = folders.files_of(source, layout, options)
-        if qlib.is_instrument(paths[0]):
-            paths = _worth_reading(paths, wanted)
-            sizes.require_room(paths, options)
-            return qlib.read_instruments(paths, layout, options)
         sizes.require_room(paths, options)
         tables = []
         with progress(f"reading {source.name}", len(paths)) as show:
@@ -73,9 +72,14 @@ def read_table(source: Source, layout: Layout, options: DataParams, wanted: Sequ
         return _finished(tables, [str(path) for path in paths], layout, options, wanted)
 
 
-def _worth_reading(instruments: list[Path], wanted: Sequence[str]) -> list[Path]:
-    is_wanted = _among([folder.name for folder in instruments], wanted)
-    return instruments if is_wanted is None else list(compress(instruments, is_wanted))
+def _read_store(source: Path, layout: Layout, options: DataParams, wanted: Sequence[str]) -> pd.DataFrame:
+    listing = qlib.list_instruments(source, options.stocks_only)
+    is_wanted = _among(listing.names, wanted)
+    names = listing.names if is_wanted is None else list(compress(listing.names, is_wanted))
+    sizes.require_room_for_rows(listing.count_rows(names), options)
+    table = qlib.read_instruments(listing, names, layout, options)
+    table.attrs["notes"] = listing.notes()
+    return table
 
 
 def _among(symbols: Sequence[str], wanted: Sequence[str]) -> Flags | None:

@@ -24,10 +24,9 @@ from alphaloom.sources.cleaning.series import rebased_factor
 from alphaloom.sources.cleaning.volume import TradedValue, align_volume
 from alphaloom.sources.rows import (
     by_symbol_and_date,
-    day_numbers,
     repeats_a_row,
     rows_of,
-    stock_codes,
+    set_column,
     without_unused_symbols,
 )
 
@@ -53,7 +52,7 @@ def clean(table: pd.DataFrame, options: DataParams, corrections: pd.DataFrame | 
         if options.check_adjustment:
             diagnosis.refuse_negative_prices(table)
         usable = screen(table, findings)
-        once = ~repeats_a_row(stock_codes(table), day_numbers(table))  # or its split would count twice
+        once = ~repeats_a_row(table)  # or its split would count twice
         table, usable = rows_of(table, once), usable[once]
         others = table.loc[~usable, ["date", "symbol", "close"]]
         bars, adjustment = adjust(table, usable, options, findings)
@@ -70,8 +69,9 @@ def clean(table: pd.DataFrame, options: DataParams, corrections: pd.DataFrame | 
         if "amount" not in bars:
             align_volume(bars, adjustment, findings)
         notes += value.settle(findings)
-        bars["factor"] = rebased_factor(bars)
-    bars = bars.drop(columns=["step", "announced"])
+        del bars["announced"]
+        set_column(bars, "factor", rebased_factor(bars))
+    del bars["step"]
     bars["symbol"] = without_unused_symbols(bars)
     suspensions = pd.concat([others[["date", "symbol"]], spikes], ignore_index=True)
     finding_notes = findings.notes() + diagnosis.survivorship_note(bars)

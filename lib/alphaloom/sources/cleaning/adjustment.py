@@ -21,7 +21,7 @@ from alphaloom.sources.cleaning.events import (
 )
 from alphaloom.sources.cleaning.evidence import Evidence
 from alphaloom.sources.cleaning.findings import Findings
-from alphaloom.sources.cleaning.series import first_bars, neighbours, traded_prices
+from alphaloom.sources.cleaning.series import add_steps, first_bars, neighbours, start_steps, traded_prices
 from alphaloom.sources.columns import PRICES
 from alphaloom.sources.rows import rows_of, starts_stock, stock_codes
 from alphaloom.types import Flags, Floats
@@ -89,8 +89,7 @@ class _Adjuster:
         if "pre_close" in self.given and "raw_close" not in self.given:
             self.quoted = self._traded(steps_of_previous_close(table, self.given["pre_close"]))
         self.bars = rows_of(table, usable)
-        self.bars["step"] = np.zeros(len(self.bars))
-        self.bars["announced"] = np.zeros(len(self.bars), np.float32)
+        start_steps(self.bars)
 
     def use_raw_close(self) -> None:
         """Beside prices that are adjusted for splits, it gives back those that were traded."""
@@ -206,7 +205,7 @@ class _Adjuster:
         moves = new.sizes[contrary] if shown else -new.sizes[contrary]
         contrary[contrary] = self.findings.record(kind, self.bars, new.rows[contrary], moves)
         self._apply(column, new.where(contrary != shown))
-        self._add("announced", new.where(contrary == shown))
+        add_steps(self.bars, "announced", *new.where(contrary == shown))
         if not shown and (np.abs(new.sizes) > _LEAST_STEP).any():
             self.result.already_in_prices.append(column)
             if column == "adj_factor":
@@ -237,16 +236,10 @@ class _Adjuster:
         return -_STRONG if ends_on_cents or restores_cents else _FAIR
 
     def _apply(self, column: str, events: Events) -> None:
-        self._add("step", events)
-        self._add("announced", events)
+        add_steps(self.bars, "step", *events)
+        add_steps(self.bars, "announced", *events)
         if (np.abs(events.sizes) > _LEAST_STEP).any():
             self.result.applied.append(column)
-
-    def _add(self, name: str, events: Events) -> None:
-        if len(events.rows):
-            values = self.bars[name].to_numpy().copy()
-            values[events.rows] += events.sizes
-            self.bars[name] = values
 
     def _traded(self, events: Events) -> Events:
         return events.on_traded_bars(self.stock, self.usable)
@@ -259,7 +252,7 @@ class _Adjuster:
 
     def _record_missing(self, levels: Floats) -> None:
         """A stock with no factor at all is left to the later columns and the repairs."""
-        missing = np.isnan(levels[self.usable])
+        missing = np.isnan(levels)[self.usable]
         if missing.any():
             stock = stock_codes(self.bars)
             has_some = np.bincount(stock, ~missing) > 0

@@ -9,7 +9,7 @@ from alphaloom.market.a_shares import widest_limits
 from alphaloom.sources.cleaning.findings import Findings
 from alphaloom.sources.cleaning.series import first_bars
 from alphaloom.sources.cleaning.volume import TradedValue
-from alphaloom.sources.rows import count_stocks, day_numbers, example, few_stocks, stock_codes
+from alphaloom.sources.rows import count_stocks, day_numbers, example, few_stocks, rows_by_day, stock_codes
 from alphaloom.types import Flags, Floats, Integers
 
 _REMEDY = (
@@ -81,7 +81,7 @@ def refuse_unadjusted(bars: pd.DataFrame, findings: Findings) -> None:
 def check_calendar(bars: pd.DataFrame) -> list[str]:
     """Refuse bars that lack months on end, whose move would count as one day's. A shorter hole gets a note."""
     day = day_numbers(bars)
-    days = np.flatnonzero(np.bincount(day - day.min())) + day.min()
+    days = rows_by_day(day).index.to_numpy()
     notes = []
     for at in np.flatnonzero(np.diff(days) > _LONGEST_HOLIDAY):
         last, next_ = days[at : at + 2]
@@ -96,9 +96,10 @@ def check_calendar(bars: pd.DataFrame) -> list[str]:
 
 def survivorship_note(bars: pd.DataFrame) -> list[str]:
     """A real market loses a few percent of its stocks every year."""
-    day = day_numbers(bars)
-    years, last_days = np.ptp(day) / 365, day[np.roll(first_bars(bars), -1)]
-    ended = np.count_nonzero(last_days < day.max() - 60)
+    first = first_bars(bars)
+    first_days, last_days = day_numbers(bars[first]), day_numbers(bars[np.roll(first, -1)])
+    years = (last_days.max() - first_days.min()) / 365
+    ended = np.count_nonzero(last_days < last_days.max() - 60)
     if years < 2 or len(last_days) * years < 100 or ended > 0.001 * years * len(last_days):
         return []
     return [

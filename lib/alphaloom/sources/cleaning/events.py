@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from alphaloom.sources.rows import calendar_positions, day_numbers, starts_stock, stock_codes
+from alphaloom.compute.compiled import kernel
+from alphaloom.sources.rows import calendar_positions, day_numbers, rows_by_day, starts_stock, stock_codes
 from alphaloom.types import Flags, Floats, Integers
 
 _HALF_A_CENT, _ROUNDING = np.float32(0.0051), np.float32(0.003)
@@ -28,10 +29,11 @@ class Events(NamedTuple):
         """As rows of the usable bars alone. An event on a suspended day counts on the stock's next bar."""
         if usable.all():
             return self.where(~starts_stock(stock)[self.rows])
-        traded = np.flatnonzero(usable)
-        place = np.searchsorted(traded, self.rows)
-        after, before = traded[place.clip(max=len(traded) - 1)], traded[place - 1]
-        between = (after >= self.rows) & (place > 0) & (stock[after] == stock[before])
+        skipped = np.flatnonzero(~usable)
+        place = self.rows - np.searchsorted(skipped, self.rows)
+        traded_stock = stock[usable]
+        between = (place > 0) & (place < len(traded_stock))
+        between &= traded_stock[place.clip(max=len(traded_stock) - 1)] == traded_stock[place - 1]
         rows = place[between]
         starts = np.flatnonzero(np.diff(rows, prepend=-1))
         return Events(rows[starts], np.add.reduceat(self.sizes[between], starts))
@@ -42,10 +44,24 @@ NO_EVENTS = Events(np.empty(0, np.int64), np.empty(0))
 
 def steps_of_running(levels: Floats, stock: Integers, usable: Flags) -> Events:
     """Of a factor that holds its level between events. One that is missing stays as it was."""
-    known = np.flatnonzero((levels > 0) & usable)
-    levels = levels[known].astype(np.float64, copy=False)
-    changes = np.flatnonzero((levels[1:] != levels[:-1]) & ~starts_stock(stock[known])[1:])
-    return Events(known[changes + 1], np.log(levels[changes + 1] / levels[changes]))
+    rows, earlier = _changes(levels, starts_stock(stock), usable)
+    return Events(rows, np.log(levels[rows].astype(np.float64) / levels[earlier]))
+
+
+@kernel
+def _changes(levels: Floats, first: Flags, usable: Flags) -> tuple[Integers, Integers]:
+    """The rows whose level differs from their stock's last known one, and the rows of those."""
+    rows, earlier = np.empty(len(levels), np.int64), np.empty(len(levels), np.int64)
+    found, last = 0, -1
+    for row in range(len(levels)):
+        if first[row]:
+            last = -1
+        if usable[row] and levels[row] > 0:
+            if last >= 0 and levels[row] != levels[last]:
+                rows[found], earlier[found] = row, last
+                found += 1
+            last = row
+    return rows[:found], earlier[:found]
 
 
 def steps_of_ratios(ratios: Floats) -> Events:
@@ -66,7 +82,8 @@ def steps_of_previous_close(table: pd.DataFrame, quoted: Floats) -> Events:
 
     The two also differ after a missing row, so there only a change that no day's move could make is believed.
     """
-    stock, day = stock_codes(table), calendar_positions(day_numbers(table))
+    stock, day = stock_codes(table), day_numbers(table)
+    day = calendar_positions(day, rows_by_day(day).index.to_numpy())
     previous = np.roll(table["close"].to_numpy(), 1)
     differs = np.abs(previous - quoted) > np.minimum(_HALF_A_CENT, _ROUNDING * quoted)
     rows = np.flatnonzero(~starts_stock(stock) & differs & (quoted > 0))

@@ -30,7 +30,8 @@ class Evidence:
         self._bars = bars
         self._gaps = log_moves(bars, "open")
         self._quoted = pd.Series(quoted.sizes, quoted.rows)
-        self._noise = max(_LEAST_NOISE, 1.5 * float(np.median(np.abs(self._gaps[:: 1 + len(bars) // _SAMPLE]))))
+        sample = np.nan_to_num(self._gaps[:: 1 + len(bars) // _SAMPLE])
+        self._noise = max(_LEAST_NOISE, 1.5 * float(np.median(np.abs(sample))))
 
     def odds(self, events: Events) -> Floats:
         """The log odds of each event."""

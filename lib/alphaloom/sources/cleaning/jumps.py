@@ -10,7 +10,6 @@ import pandas as pd
 from alphaloom.sources.cleaning.series import (
     HISTORY,
     days_since_last_bar,
-    first_bars,
     medians,
     neighbours,
 )
@@ -72,7 +71,7 @@ class Jumps:
         self._calm = ranges[:, -1] < calm_range
         self._narrow = ranges[:, -1] < np.fmax(_ALWAYS_NARROW, 2 * medians(ranges[:, :-1]))
 
-        others = neighbours(bars, np.where(first_bars(bars), np.nan, all_gaps), rows, _AROUND[_AROUND != 0])
+        others = neighbours(bars, all_gaps, rows, _AROUND[_AROUND != 0])
         usual_gap = np.nan_to_num(medians(np.abs(others)), nan=0.01)
         self._unusual = np.abs(self.gaps) > 8 * usual_gap
         self._slack = (_LEAST_SLACK + 4 * usual_gap * np.sqrt(self.days)).clip(max=_MOST_SLACK)

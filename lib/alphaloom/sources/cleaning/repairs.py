@@ -10,6 +10,7 @@ from alphaloom.sources.cleaning.findings import REPAIR, Findings
 from alphaloom.sources.cleaning.jumps import Jumps, is_change_of_unit, volume_surges
 from alphaloom.sources.cleaning.series import (
     HISTORY,
+    add_steps,
     compounded,
     days_since_last_bar,
     first_bars,
@@ -56,32 +57,31 @@ def repair(
 def _without_spikes(bars: pd.DataFrame, findings: Findings) -> tuple[pd.DataFrame, pd.DataFrame]:
     moves = log_moves(bars, "close")
     rows = np.union1d(_reverted_closes(bars, moves), _wild_ranges(bars, moves))
-    rows = rows[findings.record("spikes", bars, rows, moves[rows])]
+    rows = rows[findings.record("spikes", bars, rows, np.nan_to_num(moves[rows]))]
     spikes = bars.iloc[rows][["date", "symbol"]]
     if not len(rows):
         return bars, spikes
     kept = np.ones(len(bars), bool)
     kept[rows] = False
-    heirs = np.cumsum(kept)[rows]  # among the kept bars, the next one
+    heirs = rows - np.arange(len(rows))  # among the kept bars, the next one
     stocks, lost = stock_codes(bars)[rows], bars.iloc[rows][["step", "announced"]]
     bars = rows_of(bars, kept)
-    inherits = stock_codes(bars)[heirs.clip(max=len(bars) - 1)] == stocks
+    inherits = (stock_codes(bars)[heirs.clip(max=len(bars) - 1)] == stocks) & (heirs < len(bars))
     for name in lost:
-        inherited = np.bincount(heirs[inherits], lost[name][inherits], len(bars) + 1)[:-1]
-        bars[name] += inherited.astype(bars[name].dtype)
+        add_steps(bars, name, heirs[inherits], lost[name].to_numpy()[inherits])
     return bars, spikes
 
 
 def _reverted_closes(bars: pd.DataFrame, moves: Floats) -> Integers:
     """Closes far from the last one, where the next bar opens as if they had never been."""
-    rows = np.flatnonzero(np.abs(moves) > _LEAST_SPIKE)
+    rows = _beyond(moves, _LEAST_SPIKE)
     size = np.abs(moves[rows])
     back = np.abs(moves[rows] + next_values(bars, log_moves(bars, "open"), rows)) < np.minimum(size / 4, 0.3)
     steps = bars["step"].to_numpy()
     in_raw_price = np.fmax(np.abs(steps[rows]), np.abs(next_values(bars, steps, rows))) < size / 2  # else in the factor
     is_unit = is_change_of_unit(size)  # which can be put right, unless the bar mixes two
     rows = rows[back & in_raw_price & ~is_unit]
-    earlier = np.abs(history(bars, np.where(first_bars(bars), np.nan, moves), rows))
+    earlier = np.abs(history(bars, moves, rows))
     has_history = np.count_nonzero(~np.isnan(earlier), axis=1) >= 5
     least = np.where(has_history, _SPIKE_IN_USUAL_MOVES * medians(earlier), np.inf).clip(max=_SPIKE_WITHOUT_HISTORY)
     rows = rows[np.abs(moves[rows] - _market_moves(bars, moves, rows)) > least.clip(min=_LEAST_SPIKE)]
@@ -92,7 +92,7 @@ def _market_moves(bars: pd.DataFrame, moves: Floats, rows: Integers) -> Floats:
     """The median move on each row's date, as far as a whole market can move; 0 with too few stocks to say."""
     dates = bars["date"].to_numpy()
     same_date = np.isin(dates, dates[rows]) if len(rows) else slice(0)
-    by_date = pd.Series(moves[same_date]).groupby(dates[same_date])
+    by_date = pd.Series(np.nan_to_num(moves[same_date])).groupby(dates[same_date])
     typical = by_date.median().where(by_date.size() >= 3, 0).clip(-_LARGEST_MARKET_MOVE, _LARGEST_MARKET_MOVE)
     return typical.reindex(dates[rows]).to_numpy()
 
@@ -101,14 +101,14 @@ def _wild_ranges(bars: pd.DataFrame, moves: Floats) -> Integers:
     """Bars whose high is many times their low, unless the close went that far too, as in a real collapse."""
     rows = np.flatnonzero(bars["high"].to_numpy() > np.float32(np.exp(_WIDE_BAR)) * bars["low"].to_numpy())
     width = np.log(bars["high"].to_numpy()[rows] / bars["low"].to_numpy()[rows])
-    is_wick = (np.abs(moves[rows]) < width / 2) & ~first_bars(bars)[rows]
+    is_wick = np.abs(moves[rows]) < width / 2
     quiet = volume_surges(bars, rows) < _SURGE
     return rows[(is_wick & (quiet | (width > _NEVER_REAL))) | (width > _TWO_UNITS)]
 
 
 def _undo_false_jumps(bars: pd.DataFrame, findings: Findings) -> None:
-    steps = bars["step"].to_numpy().copy()
-    rows = np.flatnonzero(np.abs(steps) > _LARGEST_FALL)
+    steps = bars["step"].to_numpy()
+    rows = _beyond(steps, _LARGEST_FALL)
     jumps, previous = steps[rows], bars["close"].to_numpy()[rows - 1]
     shown = np.maximum(*(np.log(previous / bars[name].to_numpy()[rows]) / jumps for name in ("open", "close")))
     largest = np.where(days_since_last_bar(bars, rows) > 1, _LARGEST_RISE_AFTER_SUSPENSION, _LARGEST_RISE)
@@ -117,16 +117,14 @@ def _undo_false_jumps(bars: pd.DataFrame, findings: Findings) -> None:
     is_glitch = reverts | np.isin(rows - 1, rows[reverts])
     false = ((shown < _MATCHED_SHARE) & ((jumps < 0) | (jumps > largest))) | (is_glitch & (np.abs(jumps) < _LEAST_GAP))
     rows = rows[false][findings.record("false_factor_jumps", bars, rows[false], jumps[false])]
-    if len(rows):
-        steps[rows] = 0
-        bars["step"] = steps
+    add_steps(bars, "step", rows, -steps[rows])
 
 
 def _close_false_gaps(bars: pd.DataFrame, listed: pd.DataFrame, options: DataParams, findings: Findings) -> None:
     """Mend the overnight gaps that no holder lived through. The first kind that fits a gap takes it."""
     gaps = log_moves(bars, "open")
     asked = findings.asked(REPAIR, bars)
-    rows = np.union1d(np.flatnonzero(np.abs(gaps) > _LEAST_GAP), asked[~first_bars(bars)[asked]])
+    rows = np.union1d(_beyond(gaps, _LEAST_GAP), asked[~first_bars(bars)[asked]])
     jumps = Jumps(bars, rows, gaps)
     guesses = options.check_adjustment
     announced = jumps.announced_steps()
@@ -149,17 +147,27 @@ def _close_false_gaps(bars: pd.DataFrame, listed: pd.DataFrame, options: DataPar
         chosen[later] = chosen[earlier]
         sizes[later] = np.nan if is_kept else -sizes[earlier]
 
-    steps, rescaling = bars["step"].to_numpy().copy(), np.zeros(len(bars))
     for number, (kind, _) in enumerate(kinds):
         found = np.flatnonzero((chosen == number) & ~np.isnan(sizes))
         found = found[findings.record(kind, bars, rows[found], jumps.gaps[found])]
-        # The shares haven't changed with the unit, so it is the prices that are put right, and not the factor.
-        (rescaling if kind == "unit_changes" else steps)[rows[found]] += sizes[found]
-    bars["step"] = steps
-    if rescaling.any():
-        scale = compounded(bars, rescaling)
-        for name in bars.columns.intersection([*PRICES, "vwap"]):
-            bars[name] = (bars[name].to_numpy() * scale).astype(np.float32)
+        if kind != "unit_changes":
+            add_steps(bars, "step", rows[found], sizes[found])
+        elif len(found):
+            _change_units(bars, rows[found], sizes[found])
+
+
+def _change_units(bars: pd.DataFrame, rows: Integers, sizes: Floats) -> None:
+    """The shares haven't changed with the unit, so it is the prices that are put right, and not the factor."""
+    rescaling = np.zeros(len(bars))
+    rescaling[rows] = sizes
+    scale = compounded(bars, rescaling)
+    for name in bars.columns.intersection([*PRICES, "vwap"]):
+        bars[name] = (bars[name].to_numpy() * scale).astype(np.float32)
+
+
+def _beyond(values: Floats, size: float) -> Integers:
+    """The rows whose value is further than that from 0."""
+    return np.flatnonzero((values > size) | (values < -size))
 
 
 def _mirrored(bars: pd.DataFrame, jumps: Jumps, unannounced: Flags) -> list[tuple[int, int]]:

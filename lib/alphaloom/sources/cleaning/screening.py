@@ -12,6 +12,7 @@ from alphaloom.sources.rows import (
     few_stocks,
     range_excess,
     repeats_a_row,
+    rows_by_day,
     stock_codes,
 )
 from alphaloom.types import Flags, Floats, Integers
@@ -47,7 +48,7 @@ class _Screening:
 
     def check_repeats(self) -> None:
         table = self.table
-        rows = np.flatnonzero(repeats_a_row(stock_codes(table), day_numbers(table)))
+        rows = np.flatnonzero(repeats_a_row(table))
         rows = np.setdiff1d(rows, self._unwanted)
         differing = {}
         for name in table.columns.drop(["date", "symbol"]):
@@ -87,14 +88,12 @@ class _Screening:
 
         The newest date always stays: it may be half delivered, and the day before must not pass for it.
         """
-        offset = day_numbers(self.table)
-        offset -= offset.min()
-        counts = pd.Series(np.bincount(offset[self.usable]))
-        counts = counts[counts > 0]
+        day = day_numbers(self.table)
+        counts = rows_by_day(day, self.usable)
         usual = counts.rolling(min(_USUAL_DAYS, len(counts))).median().bfill()
         quiet = counts.index[counts <= _QUIET_DAY_SHARE * usual].difference(counts.index[-1:])
         if len(quiet):
-            self._set_aside("stray_rows", np.flatnonzero(np.isin(offset, quiet) & self.usable))
+            self._set_aside("stray_rows", np.flatnonzero(np.isin(day, quiet) & self.usable))
 
     def _check(self, kind: str, column: str, faulty: Flags) -> None:
         """A few stocks may be bad throughout. The rest may have a few bad rows among them."""

@@ -7,8 +7,8 @@ its last bar: 0.69 on the day of a 2-for-1 split. `announced` is the step that a
 import numpy as np
 import pandas as pd
 
-from alphaloom.compute.compiled import kernel
-from alphaloom.sources.rows import starts_stock, stock_codes
+from alphaloom.compute.compiled import inlined, kernel
+from alphaloom.sources.rows import set_column, starts_stock, stock_codes, stock_edges
 from alphaloom.types import Flags, Floats, Integers
 
 HISTORY = 20  # bars that say what is usual for a stock
@@ -19,20 +19,36 @@ def first_bars(bars: pd.DataFrame) -> Flags:
 
 
 def log_moves(bars: pd.DataFrame, price: str) -> Floats:
-    """From each stock's last close to this bar's `price`, adjusted by the steps so far; 0 on its first bar."""
-    moves = np.zeros(len(bars), np.float32)
+    """From each stock's last close to this bar's `price`, adjusted by the steps so far; NaN on its first bar."""
+    moves = np.ones(len(bars), np.float32)
     np.divide(bars[price].to_numpy()[1:], bars["close"].to_numpy()[:-1], out=moves[1:])
     np.log(moves, out=moves)
     np.add(moves, bars["step"].to_numpy(), out=moves, casting="unsafe")
-    moves[first_bars(bars)] = 0
+    moves[first_bars(bars)] = np.nan
     return moves
+
+
+def start_steps(bars: pd.DataFrame) -> None:
+    """Give the bars their `step` and `announced`, with no event yet."""
+    set_column(bars, "step", np.zeros(len(bars)))
+    set_column(bars, "announced", np.zeros(len(bars), np.float32))
+
+
+def add_steps(bars: pd.DataFrame, name: str, rows: Integers, sizes: Floats) -> None:
+    """Add to the column `step` or `announced` at these rows, which may repeat."""
+    rows, place = np.unique(rows, return_inverse=True)
+    values = bars[name].to_numpy()[rows]
+    np.add(values, np.bincount(place, sizes, len(rows)), out=values, casting="unsafe")
+    bars.iloc[rows, bars.columns.get_loc(name)] = values
 
 
 def neighbours(bars: pd.DataFrame, values: Floats, rows: Integers, offsets: Integers) -> Floats:
     """Rows x offsets: the values that many bars from each row, and NaN past either end of its stock."""
-    stock, wanted = stock_codes(bars), rows[:, None] + offsets
-    inside = wanted.clip(0, len(bars) - 1)
-    return np.where((inside == wanted) & (stock[inside] == stock[rows, None]), values[inside], np.nan)
+    stock, edges = stock_codes(bars)[rows, None], stock_edges(bars)
+    wanted = rows[:, None] + offsets
+    found = values.take(wanted, mode="clip")
+    found[(wanted < edges[stock]) | (wanted >= edges[1:][stock])] = np.nan
+    return found
 
 
 def history(bars: pd.DataFrame, values: Floats, rows: Integers) -> Floats:
@@ -81,10 +97,16 @@ def _compounded(steps: Floats, first: Flags, base: Floats) -> Floats:
 
 @kernel
 def traded_prices(prices: Floats, scale: Floats) -> Floats:
-    """Adjusted prices times their scale, less float32's rounding, so that price limits can be judged in cents."""
+    """The `traded_price` of each."""
     raw = np.empty(len(prices), np.float32)
     for row in range(len(prices)):
-        price = np.float64(prices[row]) * scale[row]
-        cents = np.rint(price * 100) / 100
-        raw[row] = cents if abs(cents - price) < 3e-7 * price else price
+        raw[row] = traded_price(prices[row], scale[row])
     return raw
+
+
+@inlined
+def traded_price(adjusted: float, scale: float) -> float:
+    """An adjusted price times its scale, less float32's rounding, so that price limits can be judged in cents."""
+    price = np.float64(adjusted) * scale
+    cents = np.rint(price * 100) / 100
+    return cents if abs(cents - price) < 3e-7 * price else price

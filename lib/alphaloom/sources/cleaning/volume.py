@@ -7,7 +7,7 @@ from alphaloom.sources.cleaning.adjustment import SPLIT_STEP, Adjustment
 from alphaloom.sources.cleaning.findings import Findings
 from alphaloom.sources.cleaning.series import compounded, first_bars, medians, neighbours
 from alphaloom.sources.columns import PRICES
-from alphaloom.sources.rows import few_stocks, range_excess, stock_codes
+from alphaloom.sources.rows import few_stocks, range_excess, stock_codes, stock_edges
 from alphaloom.types import Flags, Floats, Integers
 
 VWAP_SLACK = 0.01  # amounts are rounded, and can include after-hours trades
@@ -126,7 +126,7 @@ class TradedValue:
         strays = np.flatnonzero(judged & (excess > (VWAP_SLACK if self._raw_prices else _CLOSE_SLACK)))
         rounding = 1 / bars["volume"].to_numpy()[strays] + 0.005 / bars["close"].to_numpy()[strays]
         strays = strays[excess[strays] > _CLOSE_SLACK + rounding]
-        counts = np.diff(np.searchsorted(stock, np.arange(len(bars["symbol"].cat.categories) + 1)))
+        counts = np.diff(stock_edges(bars))
         counts -= np.bincount(stock[~judged], minlength=len(counts))
         allowed = counts / 2 if self._raw_prices else np.maximum(_STRAY_SHARE * counts, _STRAY_ROWS - 1)
         off_basis = np.bincount(stock[strays], minlength=len(counts)) > np.minimum(allowed, counts / 2)
