@@ -12,7 +12,8 @@ from alphaloom.api.arguments import Bars, ModelOrPath, PathText, TableLike, mode
 from alphaloom.errors import AlphaloomWarning, InputError
 from alphaloom.evaluation import Signal
 from alphaloom.evaluation.signal import stored_skill, stored_test_window
-from alphaloom.market import Panel, forward_returns
+from alphaloom.market import Panel
+from alphaloom.market.labels import realised_returns
 from alphaloom.methods import Model
 from alphaloom.methods.assessment import score_figures
 from alphaloom.methods.ranking import ranked_list
@@ -75,7 +76,7 @@ def judge(scores: TableLike, bars: Bars, period: Sequence[Any] | None = None, **
     held_out, window = _signal_of(scores, params.data, params.backtest.period)
     all_scores = held_out.grid(panel, slice(None))
     days = panel.days_between(*(params.backtest.period or window or panel.dates[[0, -1]]))
-    returns = forward_returns(panel, params.label, days)
+    returns = realised_returns(panel, params.label, days)
     judged = np.flatnonzero((~np.isnan(all_scores[days]) & ~np.isnan(returns)).any(axis=1))
     if not len(judged):
         wait = params.label.lag + params.label.horizon

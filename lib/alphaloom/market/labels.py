@@ -34,6 +34,12 @@ def forward_returns(panel: Panel, label: LabelParams, days: slice | None = None)
     return returns
 
 
+def realised_returns(panel: Panel, label: LabelParams, days: slice) -> Floats:
+    """As `forward_returns`, but reading the later bars too. They are for judging, never for learning or choosing."""
+    reach = slice(days.start, days.stop + label.lag + label.horizon)
+    return forward_returns(panel, label, reach)[: days.stop - days.start]
+
+
 def _write_returns(panel: Panel, label: LabelParams, days: slice, out: Floats) -> None:
     close = panel.fields["close"]
     entry_days = slice(days.start + label.lag, days.stop + label.lag)
