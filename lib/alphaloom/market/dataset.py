@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from alphaloom.market.labels import forward_returns
+from alphaloom.market.labels import forward_returns, realised_returns
 from alphaloom.market.levels import Anchors
 from alphaloom.market.panel import Panel, map_array
 from alphaloom.market.splits import Split
@@ -23,7 +23,7 @@ FORMAT_VERSION = 1
 class Dataset:
     """A panel with its split and labels.
 
-    `labels` is days x stocks, and none of them reaches past the end of its own window.
+    `labels` is days x stocks. Only the test's, from which nothing is learnt or chosen, reach past their own window.
     """
 
     panel: Panel
@@ -34,11 +34,11 @@ class Dataset:
 
     @classmethod
     def labelled(cls, panel: Panel, split: Split, label: LabelParams, anchors: Anchors | None) -> Self:
-        """The dataset of a panel, with each window's labels made from its own bars."""
+        """The dataset of a panel, with its labels."""
         labels = np.full(panel.member.shape, np.nan, np.float32)
-        for window in split.windows.values():
+        for name, window in split.windows.items():
             days = panel.days_between(*window)
-            labels[days] = forward_returns(panel, label, days)
+            labels[days] = (realised_returns if name == "test" else forward_returns)(panel, label, days)
         labels.flags.writeable = False
         return cls(panel, split, label, labels, anchors)
 
@@ -51,9 +51,10 @@ class Dataset:
         return self.panel.days_between(*self.split.windows[window])
 
     def labelled_days(self, window: str, lookback: int = 0) -> slice:
-        """The window, less the last days, whose labels would reach past it, and any without that look-back."""
+        """The window, less the last days, whose labels would reach too far, and any without that look-back."""
         days = self.days(window)
-        stop = days.stop - self.label.lag - self.label.horizon
+        reach = len(self.panel.dates) if window == "test" else days.stop
+        stop = min(days.stop, reach - self.label.lag - self.label.horizon)
         return slice(min(max(days.start, lookback), stop - 1), stop)
 
     def without_test(self) -> Self:
@@ -64,6 +65,10 @@ class Dataset:
         if np.may_share_memory(panel.member, self.panel.member):  # too large to copy, and so are its labels
             return replace(self, panel=panel, split=self.split.without_test(), labels=self.labels[: len(panel.dates)])
         return self.labelled(panel, self.split.without_test(), self.label, self.anchors)
+
+    def on(self, panel: Panel) -> Self:
+        """The dataset of another panel, with the same split and label."""
+        return self if panel is self.panel else self.labelled(panel, self.split, self.label, self.anchors)
 
     def through_validation(self) -> Self:
         """For a refit: one training window, from the start of train to the end of validation."""
@@ -82,6 +87,7 @@ class Dataset:
             panel.raw_prices,
             panel.units,
             panel.rebased,
+            panel.outsiders == "kept",
             panel.rules,
             panel.group_names,
             self.anchors and asdict(self.anchors),

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,7 @@ _ARRAYS = ("fields", "quotes", "derived", "groups")
 _MOST_CELLS_COPIED = 100_000_000
 
 Dates = NDArray[np.datetime64]
+Outsiders = Literal["none", "dropped", "kept"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,8 @@ class Panel:
     `rules` is `data.market`: whose trading rules apply.
     `units` are the extra fields'. A price or share count among them is adjusted for splits, and is in `quotes` too.
     `rebased` makes formulas take the fields' own levels, and not the quoted ones.
+    `outsiders` says what became of the stocks that are never members: there are `none` without a membership, and they
+    are `kept` under `data.learn_from: all`.
     """
 
     dates: Dates
@@ -47,6 +50,7 @@ class Panel:
     rules: str = "auto"
     units: Mapping[str, str] = field(default_factory=dict)
     rebased: bool = False
+    outsiders: Outsiders = "none"
 
     def __post_init__(self) -> None:
         self.member.flags.writeable = False
@@ -130,6 +134,14 @@ class Panel:
         """The panel with formulas reading its rebased levels, or its quoted ones."""
         return self if rebased == self.rebased else replace(self, rebased=rebased)
 
+    def whole_market(self) -> Self:
+        """The panel in which every stock is a member from its first bar. It shares this one's arrays."""
+        if self.outsiders == "none":
+            return self
+        panel = replace(self, member=self.last_traded >= 0, outsiders="none")
+        vars(panel).update(traded=self.traded, universe=self.traded, last_traded=self.last_traded)
+        return panel
+
     def days_between(self, first: Any, last: Any) -> slice:
         start = np.searchsorted(self.dates, np.datetime64(first, "D"))
         stop = np.searchsorted(self.dates, np.datetime64(last, "D"), side="right")
@@ -145,7 +157,8 @@ class Panel:
 
         One that is too large to hold twice shares this one's rows instead, and keeps those stocks as non-members.
         """
-        stocks = np.flatnonzero(self.universe[:stop].any(axis=0))
+        present = self.traded if self.outsiders == "kept" else self.universe
+        stocks = np.flatnonzero(present[:stop].any(axis=0))
         if stop * len(stocks) > _MOST_CELLS_COPIED:
             return self._first_rows(stop)
 
@@ -165,6 +178,7 @@ class Panel:
             "rules": self.rules,
             "units": self.units,
             "rebased": self.rebased,
+            "outsiders": self.outsiders,
             **{kind: list(getattr(self, kind)) for kind in _ARRAYS},
             "symbols": self.symbols,
             "group_names": self.group_names,
@@ -194,6 +208,7 @@ class Panel:
                 rules=about.get("rules", "auto"),
                 units=about.get("units", {}),
                 rebased=about.get("rebased", False),
+                outsiders=about.get("outsiders", "none"),
                 group_names={level: tuple(names) for level, names in about.get("group_names", {}).items()},
                 **arrays,
             )

@@ -1,6 +1,7 @@
 """The one way in which any method is fitted.
 
-1. The dataset is cut at the end of validation, so the method can't see a test bar.
+1. The dataset is cut at the end of validation, so the method can't see a test bar. Under `data.learn_from: all`
+   every stock is a member of it.
 2. The method fits, and its model is told what it learnt from.
 3. If its settings ask, it is refitted through validation, just as a saved model is later on newer bars.
 """
@@ -39,7 +40,10 @@ def fit_method(
     """Fit a method on the dataset's train and validation days. `params` give the seed and device."""
     method = as_method(method, params)
     run = Run(params.seed, params.device, checkpoints or Checkpoints(), encoder_cache)
+    whole_market = dataset.panel.outsiders == "kept"
     dataset = _ending_with("valid", dataset.without_test())
+    if whole_market:
+        dataset = dataset.on(dataset.panel.whole_market())
     # The paper's grammar mixes levels freely. Where they were never quoted, the return since the first bar stands in.
     lacks_levels = _searches_levels(method) and not dataset.panel.raw_prices
     dataset = _on_levels(dataset, rebased=dataset.panel.rebased or lacks_levels)
@@ -51,7 +55,7 @@ def fit_method(
             f"{method.name} needs {fit.model.lookback + 1} trading days of bars for one score, "
             f"and there are only {dataset.labelled_days('valid').stop} up to the last label of split.valid"
         )
-    model = _recorded(fit.model, method, dataset, run.seed, fit.chosen)
+    model = _recorded(fit.model, method, dataset, run.seed, fit.chosen, whole_market)
     if not (isinstance(method, Learning) and method.through_validation):
         return replace(fit, model=model)
     refitted = refit_model(model, dataset.through_validation(), run.device, run.checkpoints.child("refit"))
@@ -64,9 +68,10 @@ def refit_model(model: Model, dataset: Dataset, device: str = "auto", checkpoint
     before = model.provenance
     method = model.fitted_by or method_of(before)
     before.require_units(model.fields, dataset.panel)
+    dataset = dataset.on(before.market_of(dataset.panel))
     dataset = _on_levels(_ending_with("train", dataset), rebased=bool(before.rebased))
     refitted = method.refit(model, dataset, Run(before.seed, device, checkpoints or Checkpoints()))
-    return _recorded(refitted, method, dataset, before.seed, before.chosen, model)
+    return _recorded(refitted, method, dataset, before.seed, before.chosen, before.whole_market, model)
 
 
 def require_refittable(model: Model) -> None:
@@ -106,7 +111,7 @@ def _ending_with(split: str, dataset: Dataset) -> Dataset:
     stop = dataset.days(split).stop
     if stop == len(dataset.panel.dates):
         return dataset
-    return dataset.labelled(dataset.panel.until(stop), dataset.split, dataset.label, dataset.anchors)
+    return dataset.on(dataset.panel.until(stop))
 
 
 def _searches_levels(method: Method) -> bool:
@@ -122,7 +127,13 @@ def _on_levels(dataset: Dataset, *, rebased: bool) -> Dataset:
 
 
 def _recorded(
-    model: Model, method: Method, dataset: Dataset, seed: int, chosen: Choices, earlier: Model | None = None
+    model: Model,
+    method: Method,
+    dataset: Dataset,
+    seed: int,
+    chosen: Choices,
+    whole_market: bool,
+    earlier: Model | None = None,
 ) -> Model:
     last_bar = dataset.panel.dates[-1].item()
     provenance = Provenance(
@@ -136,6 +147,7 @@ def _recorded(
         fields=tuple(dataset.panel.fields),
         units=dict(dataset.panel.units),
         rebased=dataset.panel.rebased,
+        whole_market=whole_market,
         seed=seed,
         settings=method.model_dump(mode="json"),
         chosen=dict(chosen),

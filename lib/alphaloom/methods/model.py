@@ -89,10 +89,12 @@ class Model(ABC):
         """Scores for the traded members of those `days` that have enough history, with in-sample days marked."""
         self.provenance.require_units(self.fields, panel)
         days = panel.with_history(days, self.lookback)
-        columns = self._columns(panel, days)
-        universe = panel.universe[days]
+        market = self.provenance.market_of(panel)
+        columns = self._columns(market, days)
+        universe = market.universe[days]
         parts = periods(days, len(panel.symbols))
-        scored = np.vstack([has_history(panel.traded, part, self.least_history) for part in parts]) & universe
+        scored = np.vstack([has_history(panel.traded, part, self.least_history) for part in parts])
+        scored &= panel.universe[days]
         scored[universe] = kept = scored[universe] & np.isfinite(columns["score"])
         count = np.count_nonzero(kept)
         for name, values in columns.items():  # in place: with its alphas, a whole market's signal is gigabytes

@@ -36,7 +36,8 @@ class Provenance(Section):  # type: ignore[explicit-any]  # pydantic's own __ini
 
     `data` is `synthetic` for the demo market. `learnt_until` is the last bar that the fit or its choices used.
     `fields` are those that it was offered, with the extra ones' `units`. `rebased` says whether it saw rebased price
-    levels or quoted ones. `settings` are its method's, and `chosen` is what validation chose.
+    levels or quoted ones, and `whole_market` whether it learnt from the non-members too. `settings` are its method's,
+    and `chosen` is what validation chose.
     """
 
     method: str | None = None
@@ -48,9 +49,21 @@ class Provenance(Section):  # type: ignore[explicit-any]  # pydantic's own __ini
     fields: tuple[str, ...] = ()
     units: dict[str, str] = Field(default_factory=dict)
     rebased: bool | None = None
+    whole_market: bool = False
     seed: int = 0
     settings: dict[str, JsonValue] = Field(default_factory=dict)
     chosen: dict[str, int | float | str] = Field(default_factory=dict)
+
+    def market_of(self, panel: Panel) -> Panel:
+        """The panel whose cross-sections the model knows: the whole market's, if it learnt from that."""
+        if not self.whole_market:
+            return panel
+        if panel.outsiders == "dropped":
+            raise InputError(
+                "this model learnt from the whole market, and places each member among all of its stocks: "
+                "set data.learn_from to all"
+            )
+        return panel.whole_market()
 
     def require_units(self, fields: Set[str], panel: Panel) -> None:
         """Refuse a panel on which one of these fields would mean something else than it did in the fit."""

@@ -44,6 +44,7 @@ _TAKEN_NAMES = ("date", "symbol", "open", "high", "low", "close", "volume", "vwa
 class DataParams(Section):
     path: File | None = None
     members: File | None = None
+    learn_from: Literal["members", "all"] = "members"
     benchmark: File | None = None
     sectors: File | None = None
     fundamentals: Annotated[tuple[File, ...], BeforeValidator(_one_or_several)] = ()
