@@ -39,11 +39,17 @@ def assess(model: Model, dataset: Dataset, splits: Sequence[str], signal: Signal
     for split in splits:
         days = _judged_days(model, dataset, split)
         scored = model.score(dataset.panel, days) if signal is None else signal
-        scores = scored.grid(dataset.panel, days)
-        shared = score_figures(scores, dataset.labels[days], dataset.panel, days, dataset.label.horizon)
-        figures[split] = shared | model.own_figures(dataset, split, scored)
-        if split == "valid":
-            figures["skill"] = asdict(measure_skill(scores, dataset.panel, slice(days.start, dataset.days(split).stop)))
+        figures |= assess_signal(scored, dataset, split, days)
+        figures[split] |= model.own_figures(dataset, split, scored)
+    return figures
+
+
+def assess_signal(signal: Signal, dataset: Dataset, split: str, days: slice) -> dict[str, Any]:
+    """The figures of any scores on those `days` of a split, under its name, and on validation their `skill`."""
+    scores = signal.grid(dataset.panel, days)
+    figures = {split: score_figures(scores, dataset.labels[days], dataset.panel, days, dataset.label.horizon)}
+    if split == "valid":
+        figures["skill"] = asdict(measure_skill(scores, dataset.panel, slice(days.start, dataset.days(split).stop)))
     return figures
 
 

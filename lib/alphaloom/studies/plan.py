@@ -171,7 +171,7 @@ def _runs(study: StudyFile, universes: Mapping[str, Params]) -> Iterator[StudyRu
     for (universe, shared), (name, spec) in product(universes.items(), study.methods.items()):
         spec = spec or MethodSpec()
         for key in dotted(spec.set):
-            if key.partition(".")[0] in _SHARED_BY_METHODS:
+            if key.partition(".")[0] in _SHARED_BY_METHODS and key != "data.learn_from":
                 raise InputError(f"the method {name} sets {key}, which must be the same for all: move it to a universe")
         params = _overridden(shared, dotted(spec.set))
         method = as_method(spec.method or name, params)

@@ -1,24 +1,25 @@
-"""Carrying out a plan. Every method is judged on its universe's label, whatever it was fitted on."""
+"""Carrying out a plan. Every method is judged on its universe's members and label, whatever it was fitted on."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from alphaloom.backtest import Backtest, run_backtest
+from alphaloom.backtest import Backtest
 from alphaloom.errors import InputError
 from alphaloom.evaluation import Signal, daily_ic
-from alphaloom.evaluation.skill import Skill
-from alphaloom.market import Dataset, Panel, Split, forward_returns
-from alphaloom.market.splits import resolve_split
-from alphaloom.methods.networks.common.inputs import with_features
-from alphaloom.params import Params, SplitParams
-from alphaloom.sources import load_panel
-from alphaloom.sources.benchmark import read_benchmark
+from alphaloom.evaluation.styles import without_styles
+from alphaloom.market import Dataset, Panel, Split
+from alphaloom.market.labels import realised_returns
+from alphaloom.methods.assessment import assess_signal
+from alphaloom.params import Params
+from alphaloom.params.methods import WindowParams
 from alphaloom.studies.plan import AXES, Plan, StudyRun
+from alphaloom.studies.universe import Universe, without_membership
 from alphaloom.workers.jobs import Failure, Job, Result
 from alphaloom.workers.runner import Runner
 
@@ -37,60 +38,72 @@ BACKTEST_FIGURES = (
 GROSS_FIGURES = ("annual_return", "sharpe", "calmar")
 
 
-class Universe:
-    """The bars, label and backtest that all of a study's methods share on one market."""
-
-    def __init__(self, params: Params, methods: int, panel: Panel | None) -> None:
-        self.params = params
-        self.trials = params.backtest.trials or methods
-        self.panel = with_features(panel or load_panel(params.data))
-        self.benchmark = read_benchmark(params.data)
-        self._folds: dict[SplitParams, tuple[Split, str]] = {}
-
-    def fold(self, asked: SplitParams) -> tuple[Split, str]:
-        """The split, and a hash of the bars up to its end: newer bars leave a finished fold finished."""
-        if asked not in self._folds:
-            split = resolve_split(asked, self.panel, self.params.label)
-            known = self.panel.until(self.panel.days_between(*split.windows["test"]).stop)
-            self._folds[asked] = split, Dataset.labelled(known, split, self.params.label, None).content_hash()
-        return self._folds[asked]
-
-    def backtest(self, runs: "Sequence[Finished]") -> Backtest:
-        """One account through the test windows of these runs, each traded with the skill of its own validation."""
-        settings = self.params.backtest.model_copy(update={"period": None, "trials": self.trials})
-        signal = Signal(pd.concat([run.result.signal.frame for run in runs]).astype({"symbol": "category"}))
-        window = runs[0].window[0], runs[-1].window[1]
-        skills = {run.window[0]: Skill(**run.result.figures["skill"]) for run in runs}
-        return run_backtest(signal, self.panel, settings, self.params.data.market, self.benchmark, window, skills)
-
-
 @dataclass(frozen=True, eq=False)
 class Finished:
-    """A run with its result."""
+    """A run with its result, which may be of the whole market that it `learnt_on`, and shared with other universes."""
 
     run: StudyRun
     universe: Universe
+    learnt_on: Universe
     result: Result
 
     @property
+    def split(self) -> Split:
+        return self.learnt_on.split(self.run.split)
+
+    @property
     def window(self) -> tuple[Any, Any]:
-        return self.universe.fold(self.run.split)[0].windows["test"]
+        return self.split.windows["test"]
+
+    @property
+    def signal(self) -> Signal:
+        """The members' scores in the test window."""
+        if self.learnt_on is self.universe:
+            return self.result.signal
+        return self._of_members(self.result.signal, "test")
+
+    @cached_property
+    def judged(self) -> dict[str, Any]:
+        """The figures of the members: `valid`, `test` and `skill`."""
+        stored = self.result.figures
+        if self.learnt_on is self.universe:
+            return stored
+        signals = {"valid": self._of_members(self.result.valid_signal, "valid"), "test": self.signal}
+        windows = Split({name: self.split.windows[name] for name in signals})
+        dataset = Dataset.labelled(self.universe.panel, windows, self.universe.params.label, None)
+        figures: dict[str, Any] = {}
+        for name, signal in signals.items():
+            figures |= assess_signal(signal, dataset, name, dataset.labelled_days(name))
+        return figures | {"test": stored["test"] | figures["test"]}  # a model's own figures stay
+
+    @cached_property
+    def daily(self) -> pd.DataFrame:
+        """The test window's `ic` and `neutral_ic` by date."""
+        panel = self.universe.panel
+        days = panel.days_between(*self.window)
+        labels = realised_returns(panel, self.universe.params.label, days)
+        scores = self.signal.grid(panel, days)
+        ics = {"ic": daily_ic(scores, labels), "neutral_ic": daily_ic(without_styles(scores, panel, days), labels)}
+        return pd.DataFrame(ics, panel.dates[days])
 
     @property
     def daily_ic(self) -> pd.Series:
-        """The test window's IC by date."""
-        panel = self.universe.panel
-        days = panel.days_between(*self.window)
-        labels = forward_returns(panel, self.universe.params.label, days)
-        return pd.Series(daily_ic(self.result.signal.grid(panel, days), labels), panel.dates[days])
+        return self.daily["ic"]
 
     def figures(self) -> dict[str, Any]:
         """Its row of `runs.csv`."""
         stored = self.result.figures
-        row = {"data": stored["data"], "valid_ic": stored["valid"]["ic"]}
-        row |= {f"test_{key}": value for key, value in stored["test"].items()}
+        row = {"data": stored["data"], "valid_ic": self.judged["valid"]["ic"]}
+        row |= {f"test_{key}": value for key, value in self.judged["test"].items()}
         row |= {key: value for part in stored["fit"].values() for key, value in part.items()}
         return row | trading_figures(self.universe.backtest([self]))
+
+    def _of_members(self, signal: Signal, window: str) -> Signal:
+        panel = self.universe.panel
+        days = panel.days_between(*self.split.windows[window])
+        scores = signal.grid(panel, days)
+        scored = panel.universe[days] & ~np.isnan(scores)
+        return Signal.from_cells(panel, days, scored, {"score": scores[scored]})
 
 
 @dataclass(frozen=True)
@@ -102,8 +115,15 @@ class Study:
     failed: dict[str, str]
     runs: pd.DataFrame
 
-    def stitched(self) -> Iterator[tuple[StudyRun, Backtest]]:
+    def stitched(self) -> list[tuple[StudyRun, Backtest]]:
         """For each method, universe and seed with every fold finished: one account through all its test windows."""
+        return self._accounts
+
+    @cached_property
+    def _accounts(self) -> list[tuple[StudyRun, Backtest]]:
+        return [(parts[0].run, parts[0].universe.backtest(parts)) for parts in self._whole_walks()]
+
+    def _whole_walks(self) -> Iterator[list[Finished]]:
         folds = len({run.fold for run in self.plan.runs})
         order = {(run.universe, run.method): place for place, run in enumerate(self.plan.runs)}
 
@@ -112,28 +132,33 @@ class Study:
 
         for _, members in groupby(sorted(self.finished, key=group), group):
             if len(parts := list(members)) == folds:
-                yield parts[0].run, parts[0].universe.backtest(parts)
+                yield parts
 
 
 def run_study(plan: Plan, runner: Runner, panel: Panel | None = None) -> Study:
     """Carry out a plan. `panel` stands for the bars of any universe that names none."""
     universes = {name: _universe(name, params, plan, panel) for name, params in plan.universes.items()}
+    learnt_on = _markets_to_learn_from(plan, universes)
+    panels = {market: market.panel for market in learnt_on}
+    if any(isinstance(run.fits, WindowParams) for run in plan.runs):
+        from alphaloom.methods.networks.common.inputs import with_features
+
+        panels = {market: with_features(market.panel) for market in panels}
     jobs = []
-    for run in plan.runs:
-        universe = universes[run.universe]
-        split, data_hash = universe.fold(run.split)
-        job = Job(str(run), run.fits, run.params, split, data_hash, test_label=universe.params.label)
-        jobs.append((universe.panel, job))
+    for run, market in zip(plan.runs, learnt_on, strict=True):
+        split = market.split(run.split)
+        job = Job(str(run), run.fits, run.params, split, market.content_hash(split), test_label=market.params.label)
+        jobs.append((panels[market], job))
     finished: list[Finished] = []
     failed: dict[str, str] = {}
     rows = []
-    for run, outcome in zip(plan.runs, runner.run(jobs), strict=True):
+    for run, market, outcome in zip(plan.runs, learnt_on, runner.run(jobs), strict=True):
         row = {axis: getattr(run, axis) for axis in AXES}
         if isinstance(outcome, Failure):
             failed[str(run)] = outcome.reason
             rows.append(row | {"status": f"failed: {outcome.reason}"})
         else:
-            finished.append(Finished(run, universes[run.universe], outcome))
+            finished.append(Finished(run, universes[run.universe], market, outcome))
             rows.append(row | {"status": "finished"} | finished[-1].figures())
     return Study(plan, finished, failed, pd.DataFrame(rows))
 
@@ -152,9 +177,28 @@ def _universe(name: str, params: Params, plan: Plan, panel: Panel | None) -> Uni
         universe = Universe(params, plan.trials, None if params.data.path else panel)
         for run in plan.runs:
             if run.universe == name:
-                universe.fold(run.split)
+                universe.split(run.split)
     except InputError as error:
         missing = params.data.path and not params.data.path.exists()
         advice = ". Set study.data to the folder of your markets, or try --demo" if missing else ""
         raise InputError(f"universe {name}: {error}{advice}") from error
     return universe
+
+
+def _markets_to_learn_from(plan: Plan, universes: Mapping[str, Universe]) -> list[Universe]:
+    """Each run's. Indices of the same bars have one whole market, and so share the fits that learn from it."""
+
+    def key(universe: Universe) -> str:
+        return without_membership(universe.params.data).model_dump_json() + universe.params.label.model_dump_json()
+
+    def is_an_index(universe: Universe) -> bool:
+        return bool(universe.params.data.members or universe.params.data.weights)
+
+    whole = {key(universe): universe for universe in universes.values() if not is_an_index(universe)}
+    markets = []
+    for run in plan.runs:
+        market = universes[run.universe]
+        if run.params.data.learn_from == "all" and is_an_index(market):
+            market = whole[key(market)] = whole.get(key(market)) or market.whole_market()
+        markets.append(market)
+    return markets

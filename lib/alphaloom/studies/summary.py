@@ -57,9 +57,9 @@ def costs_table(study: Study) -> ReportTable:
 def paired_table(study: Study) -> ReportTable | None:
     """Each method less the baseline, on the days and seeds that both finished."""
     daily = pd.concat(
-        {(part.run.method, part.run.universe, part.run.fold, part.run.seed): part.daily_ic for part in study.finished},
+        {(part.run.method, part.run.universe, part.run.fold, part.run.seed): part.daily for part in study.finished},
         names=[*AXES, "date"],
-    ).dropna()
+    ).dropna(subset="ic")
     methods = daily.index.unique("method")
     baseline = study.plan.baseline
     if baseline not in methods:
@@ -67,14 +67,18 @@ def paired_table(study: Study) -> ReportTable | None:
     horizon = max(params.label.horizon for params in study.plan.universes.values())
     rows = []
     for method in methods.drop(baseline):
-        gaps = (daily[method] - daily[baseline]).dropna()
+        gaps = (daily.loc[method] - daily.loc[baseline]).dropna(subset="ic")
+        gaps["baseline"] = daily.loc[baseline, "neutral_ic"]
         groups = dict(iter(gaps.groupby("universe", sort=False)))
         # Universes share their days too, so they are averaged by date and not counted as more evidence.
         for universe, part in (groups | ({"all": gaps} if len(groups) > 1 else {})).items():
-            gap = estimate(part.groupby(["date", "seed"]).mean().unstack(), horizon)
-            by_run = part.groupby(["universe", "fold", "seed"]).mean()
+            by_day = part.groupby(["date", "seed"]).mean()
+            gap, neutral = (estimate(by_day[name].unstack(), horizon) for name in ("ic", "neutral_ic"))
+            by_run = part["ic"].groupby(["universe", "fold", "seed"]).mean()
             figures = {"ic_gain": gap.mean, "ic_gain_margin": gap.margin, "p": gap.p_value}
             figures["t_over_seeds"] = t_over_seeds(by_run.groupby("seed").mean().to_numpy())
+            figures |= {"neutral_ic_gain": neutral.mean, "neutral_ic_gain_margin": neutral.margin}
+            figures["baseline_neutral_ic"] = by_day["baseline"].mean()
             rows.append(
                 {"universe": universe, "method": method, "pairs": len(by_run), "wins": int((by_run > 0).sum())}
                 | figures
@@ -92,7 +96,7 @@ def paired_table(study: Study) -> ReportTable | None:
         title,
         frame.assign(holm_p=holm(frame["p"].to_numpy())),
         caption,
-        {"ic_gain": "+.3f", "t_over_seeds": "+.1f"},
+        {"ic_gain": "+.3f", "neutral_ic_gain": "+.3f", "t_over_seeds": "+.1f"},
     )
 
 

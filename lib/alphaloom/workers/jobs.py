@@ -27,7 +27,7 @@ from alphaloom.imports import source_hash
 from alphaloom.market import Dataset, Panel, Split
 from alphaloom.market.levels import Anchors
 from alphaloom.methods import Checkpoints, Fit, Method, fit_key, fit_method, load_model
-from alphaloom.methods.assessment import assess, assess_fit
+from alphaloom.methods.assessment import assess
 from alphaloom.methods.fitting import code_hash_of
 from alphaloom.methods.model import CannotSave
 from alphaloom.params import LabelParams, Params
@@ -117,6 +117,11 @@ class Result:
     def signal(self) -> Signal:
         return Signal.from_parquet(self._open("signal.parquet"))
 
+    @property
+    def valid_signal(self) -> Signal:
+        """The scores of validation, from before any refit."""
+        return Signal.from_parquet(self._open("valid.parquet"))
+
     def fit(self, device: str) -> Fit | None:
         """The fit with its models, or None if they are of a kind that can't be saved and loaded."""
         with zipfile.ZipFile(self.archive) as files, tempfile.TemporaryDirectory() as folder:
@@ -167,11 +172,13 @@ def _carry_out(panel: Panel, job: Job, checkpoints: Path, folder: Path) -> dict[
         return {"pruned": True}
     timings = {"seconds": time.perf_counter() - started, **fit.timings}
 
-    *_, last = job.split.windows
-    signal = fit.judged_on(last).score(panel, dataset.days(last))
-    figures = assess_fit(fit, dataset, ["valid"])
-    if last == "test":
-        judged = Dataset.labelled(panel, job.split, job.test_label or dataset.label, None)
+    signal = fit.judged_on("valid").score(panel, dataset.days("valid"))
+    figures = {"refitted": fit.before_refit is not None} | assess(fit.judged_on("valid"), dataset, ["valid"], signal)
+    if "test" in job.split.windows:
+        write_long_table(folder / "valid.parquet", signal.frame[["date", "symbol", "score"]], {})
+        signal = fit.model.score(panel, dataset.days("test"))
+        label = job.test_label or dataset.label
+        judged = dataset if label == dataset.label else Dataset.labelled(panel, job.split, label, None)
         figures |= assess(fit.model, judged, ["test"], signal)
     with suppress(CannotSave):
         fit.model.save(folder / _MODEL)
