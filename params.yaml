@@ -10,6 +10,7 @@ models: [loom, alphapareto, maple]   # the methods that the pipeline fits: any t
 data:
   path: null             # daily bars: a file, a folder or a Qlib store; null: the synthetic demo market
   members: null          # symbol,start,end; null: every stock is a member
+  learn_from: members    # members | all: the stocks that methods learn from. They are judged and traded on the members
   benchmark: null        # date,close
   sectors: null          # symbol,sector
   fundamentals: []       # files of symbol,announced and numbers; each is known from the next trading day
@@ -98,6 +99,8 @@ loom:                    # its search takes the budget and the other params of d
   ridge: 0.2             # the penalty, in selecting the zoo and in the linear model
   linear_share: 0.5      # of the score; the rest is the network's
   labels: ranked
+  horizons: 3            # labels in the blend that it learns, each half as long as the last
+  neutral: 0.8           # the share of what sectors and styles explain that is taken out of them
   refit: true
   steps: 1500            # from here on, as for maple
   alphas: 16
@@ -116,12 +119,16 @@ loom:                    # its search takes the budget and the other params of d
 
 alpha158:                # the sections from here to tune are for `alphaloom fit` and studies
   labels: ranked
+  horizons: 1            # as for loom
+  neutral: 0.0
   refit: true
 
 lightgbm:
   trees: 400             # at most
   learning_rate: 0.05
   labels: ranked
+  horizons: 1
+  neutral: 0.0
   refit: true
 
 mlp:
@@ -134,6 +141,8 @@ mlp:
   check_every: 100
   patience: 10
   labels: ranked
+  horizons: 1
+  neutral: 0.0
   refit: true
 
 gp:                      # it and the next three take their budget, pool and grammar from discover

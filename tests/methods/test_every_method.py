@@ -22,7 +22,8 @@ CHECKS = {
     "refits",
 }
 NOT_FOR = {
-    "alpha158": {"resumes"},  # these two are too quick to keep checkpoints
+    "alpha158": {"resumes"},  # these three are too quick to keep checkpoints
+    "libraries": {"resumes"},
     "lightgbm": {"resumes"},
     "alphaforge": {"scores_a_rolling_file"},  # it keeps learning, so it needs every bar since its fit
 }

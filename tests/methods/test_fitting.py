@@ -23,7 +23,7 @@ def test_a_model_records_what_it_learnt_from():
     assert (recorded.learnt_from, recorded.learnt_until) == (date(2018, 1, 1), date(2020, 4, 10))
     assert (recorded.method, recorded.release, recorded.seed) == ("alpha158", version("alphaloom"), 5)
     assert (recorded.label.horizon, recorded.fields) == (20, tuple(small_dataset().panel.fields))
-    assert recorded.settings == {"labels": "ranked", "refit": True}
+    assert recorded.settings == {"labels": "ranked", "horizons": 1, "neutral": 0, "refit": True}
     assert recorded.chosen == {"penalty": fit.curve["penalty"][fit.curve["valid_ic"].idxmax()]}
 
 

@@ -6,6 +6,7 @@ from importlib.metadata import EntryPoint, entry_points
 ENTRY_POINT_GROUP = "alphaloom.methods"
 METHODS = {
     "loom": "alphaloom.methods.combiners.loom.method:Loom",
+    "libraries": "alphaloom.methods.combiners.libraries:Libraries",
     "alpha158": "alphaloom.methods.combiners.alpha158:Alpha158",
     "lightgbm": "alphaloom.methods.combiners.lightgbm:LightGbm",
     "mlp": "alphaloom.methods.combiners.mlp:Mlp",

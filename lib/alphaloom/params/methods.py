@@ -23,6 +23,7 @@ Alphas = Annotated[Count, Field(le=256)]
 DropoutRate = Annotated[Share, Field(le=0.9)]
 Trim = Annotated[Share, Field(le=0.25)]
 Batch = Annotated[Count, Field(le=1024)]
+Horizons = Annotated[Count, Field(le=8)]
 MaxStocks = Annotated[Whole, Field(ge=10)] | Literal["all"]
 
 MAX_STOCKS = 800  # so that an index up to the size of CSI800 is taken in full
@@ -36,10 +37,19 @@ class Learning(Section):
 
 
 class BestPractice(Learning):
-    """Ranked labels and a refit, which do better out of sample."""
+    """What a combiner learns from. Ranked labels and a refit do better out of sample."""
 
     labels: Labels = "ranked"
+    horizons: Horizons = 1
+    neutral: Share = 0.0
     through_validation: bool = Field(default=True, alias="refit")
+
+
+class NeutralLabels(BestPractice):
+    """Labels of several horizons, with most of what sectors and styles explain taken out."""
+
+    horizons: Horizons = 3
+    neutral: Share = 0.8
 
 
 class SearchParams(Section):
@@ -145,7 +155,7 @@ class MapleParams(HeadParams, WindowParams):
     backbone: Backbone = "transformer"
 
 
-class LoomParams(BestPractice, HeadParams, TrainingParams):
+class LoomParams(NeutralLabels, HeadParams, TrainingParams):
     search: Literal["random", "alphapareto"] = "random"
     libraries: tuple[Library, ...] = ("alpha158", "classics")
     zoo: Annotated[Whole, Field(ge=0, le=2000)] = 400

@@ -4,15 +4,16 @@ import pytest
 from alphaloom.formulas import parse
 from alphaloom.methods.combiners.common.blocks import scores_by_day
 from alphaloom.methods.combiners.common.matrix import FeatureMatrix, SampledRows
+from alphaloom.params.methods import BestPractice
 from alphaloom.sources.demo import PLANTED_ALPHAS
 from tests.builders import small_dataset
 
 
 def test_a_matrix_is_the_same_in_blocks_of_any_size(monkeypatch):
     formulas = [parse(text) for text in (*PLANTED_ALPHAS, "Mean(Rank($close / $open),5d)")]
-    whole = FeatureMatrix.of(formulas, "ranked", small_dataset(), "train")
+    whole = FeatureMatrix.of(formulas, BestPractice(), small_dataset(), "train")
     monkeypatch.setattr("alphaloom.methods.combiners.common.blocks._BLOCK_BYTES", 20_000)
-    parts = FeatureMatrix.of(formulas, "ranked", small_dataset(), "train")
+    parts = FeatureMatrix.of(formulas, BestPractice(), small_dataset(), "train")
     np.testing.assert_allclose(parts.values, whole.values, atol=1e-4)
     np.testing.assert_allclose(parts.rows.moments(formulas).gram, whole.moments.gram, atol=1e-4)
 
@@ -20,9 +21,9 @@ def test_a_matrix_is_the_same_in_blocks_of_any_size(monkeypatch):
 def test_a_large_market_keeps_every_fifth_day_and_its_stocks_take_turns(monkeypatch):
     formulas = [parse(text) for text in PLANTED_ALPHAS]
     dataset = small_dataset()
-    every_row = FeatureMatrix.of(formulas, "ranked", dataset, "train")
+    every_row = FeatureMatrix.of(formulas, BestPractice(), dataset, "train")
     monkeypatch.setattr("alphaloom.methods.combiners.common.matrix._MOST_ROWS", 1500)
-    sample = FeatureMatrix.of(formulas, "ranked", dataset, "train")
+    sample = FeatureMatrix.of(formulas, BestPractice(), dataset, "train")
     assert (every_row.rows.span.step, sample.rows.span.step) == (1, 5)
     assert 1200 < len(sample.values) <= 1500
     assert len(sample.days) == len(every_row.days[::5])
@@ -39,7 +40,7 @@ def test_a_large_market_keeps_every_fifth_day_and_its_stocks_take_turns(monkeypa
 
 def test_a_small_market_keeps_every_row():
     dataset = small_dataset()
-    rows = SampledRows(dataset, "train", "raw")
+    rows = SampledRows(dataset, "train", BestPractice(labels="raw"))
     assert rows.edges[-1] == dataset.panel.universe[dataset.labelled_days("train")].sum()
 
 

@@ -12,11 +12,11 @@ from alphaloom.evaluation import daily_ic, mean_of_known
 from alphaloom.evaluation.signal import row_edges
 from alphaloom.formulas import Formula
 from alphaloom.market import Dataset
-from alphaloom.market.cross_section import zscore
-from alphaloom.market.labels import rankable_days, to_learn_from
+from alphaloom.market.labels import rankable_days
 from alphaloom.methods.combiners.common.blocks import Columns, map_blocks
 from alphaloom.methods.combiners.common.sampling import in_turns
-from alphaloom.params.methods import Labels
+from alphaloom.methods.combiners.common.targets import targets
+from alphaloom.params.methods import BestPractice
 from alphaloom.types import Floats
 
 _PLENTY_OF_ROWS = 100_000
@@ -43,21 +43,24 @@ class SampledRows:
     take turns. Values and labels are standardised across all of a day's members, whichever are kept.
     """
 
-    def __init__(self, dataset: Dataset, split: str, labels: Labels) -> None:
+    def __init__(self, dataset: Dataset, split: str, settings: BestPractice) -> None:
         self.panel = dataset.panel
         days = dataset.labelled_days(split)
         count = int(self.panel.universe[days].sum())
         for_time = min(math.ceil(count / _PLENTY_OF_ROWS), dataset.label.horizon // 4)
         for_memory = min(math.ceil(count / _MOST_ROWS), _A_WEEK)
         self.span = slice(days.start, days.stop, max(for_time, for_memory, 1))
-        returns, universe = dataset.labels[self.span], self.panel.universe[self.span]
+        universe = self.panel.universe[self.span]
         fits = count <= _MOST_ROWS * self.span.step
         self._kept = universe if fits else in_turns(universe, _MOST_ROWS // len(universe))
+        wanted = targets(dataset, split, settings)[:: self.span.step]
+        # Choices go by the returns themselves, unless part of them is not meant to be learnt.
+        returns = wanted if settings.neutral else dataset.labels[self.span]
         self._returns = np.where(self._kept, returns, np.float32(np.nan))
         self.edges = row_edges(self._kept)
         self.days = rankable_days(self._returns, split)
         self.known = ~np.isnan(returns[self._kept])
-        self.targets = zscore(to_learn_from(returns, labels), universe)[self._kept]
+        self.targets = np.nan_to_num(wanted[self._kept])
 
     def ic(self, scores: Floats) -> float:
         """The mean daily IC of a score for each row."""
@@ -95,8 +98,8 @@ class FeatureMatrix:
     values: Floats
 
     @classmethod
-    def of(cls, formulas: Sequence[Formula], labels: Labels, dataset: Dataset, split: str) -> Self:
-        rows = SampledRows(dataset, split, labels)
+    def of(cls, formulas: Sequence[Formula], settings: BestPractice, dataset: Dataset, split: str) -> Self:
+        rows = SampledRows(dataset, split, settings)
         return cls(formulas, rows, rows.values(formulas))
 
     @cached_property

@@ -33,7 +33,7 @@ class CombinerMethod(BestPractice, Method):
         """The combiner again, from what its `config` and `files` gave."""
 
     def refit(self, model: Model, dataset: Dataset, run: Run) -> CombinedModel:
-        train = FeatureMatrix.of(model.as_a(CombinedModel).formulas, self.labels, dataset, "train")
+        train = FeatureMatrix.of(model.as_a(CombinedModel).formulas, self, dataset, "train")
         return CombinedModel.explained(self.combiner(train, model.provenance.chosen, run), train, dataset)
 
     def load(self, saved: SavedModel, device: str) -> CombinedModel:
@@ -60,7 +60,7 @@ class LibraryMethod(CombinerMethod):
         formulas = [*formulas_of(self.library_names(), dataset.panel), *extra_inputs(dataset.panel)]
         if not formulas:
             raise InputError(f"{self.name} has nothing to learn from: name libraries, or give the bars extra fields")
-        train, valid = (FeatureMatrix.of(formulas, self.labels, dataset, split) for split in ("train", "valid"))
+        train, valid = (FeatureMatrix.of(formulas, self, dataset, split) for split in ("train", "valid"))
         tried = list(self.trials(train, valid, run))
         curve = pd.DataFrame(
             {"step": number, **choice, "valid_ic": valid.rows.ic(combiner.scores(valid.values))}

@@ -44,7 +44,7 @@ class Loom(LoomParams, CombinerMethod):
 
     def fit(self, dataset: Dataset, run: Run) -> Fit:
         zoo, candidates = self._zoo(with_fewer_members(dataset, _STOCKS_TO_SEARCH), run)
-        train, valid = (FeatureMatrix.of(zoo, self.labels, dataset, split) for split in ("train", "valid"))
+        train, valid = (FeatureMatrix.of(zoo, self, dataset, split) for split in ("train", "valid"))
         trainer = self._trained(train, valid, self.steps, run.part("head"))
         fit = trainer.as_fit(CombinedModel.explained(trainer.kept, train, dataset))
         return replace(fit, figures={"search": {"formulas": candidates, "zoo_size": len(zoo)}, **fit.figures})
@@ -74,7 +74,7 @@ class Loom(LoomParams, CombinerMethod):
             raise InputError(
                 f"loom has no formula to combine: {remedy}, or name some in loom.libraries or discover.start"
             )
-        zoo = build_zoo(founders, found, SampledRows(dataset, "train", self.labels), self)
+        zoo = build_zoo(founders, found, SampledRows(dataset, "train", self), self)
         if not zoo:
             raise InputError("no formula covers enough of split.train: give it more days, or raise loom.zoo")
         return zoo, len(found)
