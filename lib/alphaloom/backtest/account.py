@@ -10,6 +10,7 @@ import numpy as np
 
 from alphaloom.backtest.exchange import Exchange
 from alphaloom.portfolio import Orders, Positions, Terms
+from alphaloom.portfolio.strategy import Works
 from alphaloom.portfolio.terms import BUY, SELL
 from alphaloom.types import Flags, Floats, Integers
 
@@ -36,13 +37,15 @@ class Blocks(NamedTuple):
 class Account:
     """An account on an exchange. `orders` holds the shares of each stock that are still to be bought or sold."""
 
-    def __init__(self, exchange: Exchange, capital: float) -> None:
+    def __init__(self, exchange: Exchange, capital: float, shares: Floats | None = None) -> None:
+        """It starts with `capital` in cash, and any `shares`, at the first day's close."""
         self.exchange = exchange
         self.cash = capital
         self.day = 0
-        self.shares = np.zeros(len(exchange.symbols))
+        self.shares = np.zeros(len(exchange.symbols)) if shares is None else shares.copy()
         self.orders = np.zeros(len(exchange.symbols))
-        self._factor = np.ones(len(exchange.symbols))  # as it was when each holding or order was last scaled
+        # As it was when each holding or order was last scaled.
+        self._factor = np.where(self.shares != 0, exchange.factor[0], 1.0)
         self.fills: list[Fills] = []
         self.blocked: list[Blocks] = []
         self.borrow_costs = np.zeros(len(exchange.dates))
@@ -83,6 +86,12 @@ class Account:
         self._factor[fresh] = self.exchange.factor[self.day, fresh]
         for side in (BUY, SELL):
             self._block(np.flatnonzero(orders.below_one_lot == side), side, "below_one_lot")
+
+    def work(self, terms: Terms, works: Works) -> None:
+        """Fill what today allows, and cancel the rest unless it is to be tried again."""
+        capped = self.fill(terms)
+        if not (works == "all" or (works == "capped" and capped.any())):
+            self.orders[:] = 0
 
     def fill(self, terms: Terms) -> Flags:
         """Fill what today allows of the open orders, and say which stocks' volume held theirs back.

@@ -16,7 +16,10 @@ from alphaloom.types import Floats, Integers
 
 
 class Ledger:
-    """An account's run. On the evening before each of the `rebalances`, `decide` gives the target from that day."""
+    """An account's run. On the evening before each of the `rebalances`, `decide` gives the target from that day.
+
+    It starts with `capital` in cash, and any `shares`.
+    """
 
     def __init__(
         self,
@@ -24,8 +27,9 @@ class Ledger:
         capital: float,
         rebalances: Collection[int],
         decide: Callable[[int, Positions, Terms], Target],
+        shares: Floats | None = None,
     ) -> None:
-        self.account = account = Account(exchange, capital)
+        self.account = account = Account(exchange, capital, shares)
         self.values, self.cash = np.empty((2, len(exchange.dates)))
         self.positions: list[tuple[int, Integers, Floats]] = []
         self.orders: list[tuple[int, Integers, Floats]] = []
@@ -52,10 +56,8 @@ class Ledger:
         account = self.account
         if target.sized_at_fill:
             account.place(plan_orders(target, account.positions, terms))
-        capped = account.fill(terms)
-        goes_on = account.orders.any() if target.works == "all" else target.works == "capped" and capped.any()
-        if not goes_on:
-            account.orders[:] = 0
+        account.work(terms, target.works)
+        if not account.orders.any():
             return None
         return replace(target, weights=np.where(account.orders != 0, target.weights, np.nan))
 

@@ -10,6 +10,8 @@ from alphaloom.portfolio.terms import Terms
 from alphaloom.portfolio.view import MarketView
 from alphaloom.types import Floats, Integers
 
+Works = Literal["all", "capped", "none"]
+
 
 class Positions(NamedTuple):
     """An account's shares of each stock, negative if short, and its cash."""
@@ -53,7 +55,7 @@ class Target:
     newcomers: Integers = field(default_factory=lambda: np.empty(0, np.int64))
     slots: int = 0
     sized_at_fill: bool = False
-    works: Literal["all", "capped", "none"] = "all"
+    works: Works = "all"
     risk: FactorRisk | None = None
     breaches: tuple[Breach, ...] = ()
     tracking_error: float = np.nan  # as forecast
