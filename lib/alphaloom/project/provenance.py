@@ -89,7 +89,7 @@ def content_of(source: Path) -> str | None:
         if known_state == state:
             return digest
     is_settled = have_settled(states)
-    digest = content_hash({name: file_hash(source / name) for name in states})
+    digest = content_hash({name: file_hash(f"{source}/{name}" if name else source) for name in states})
     if is_settled:
         with suppress(OSError):  # a read-only project is only slower
             write_text(memo, f"{state} {digest}")

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from alphaloom.compute.threads import limit_threads
+from alphaloom.compute.threads import limit_threads, parallel_map
 from alphaloom.errors import InputError
 from alphaloom.market import Dataset
 from alphaloom.params import load_params
@@ -69,9 +69,14 @@ class Workspace:
         Only the whole ones are stamped: a hash of test bars in the cut ones would make DVC fit again.
         """
         cut = dataset.without_test()
-        dataset.save(layout.WHOLE_FEATURES)
-        cut.save(layout.CUT_FEATURES)
-        hashes = {WHOLE: dataset.content_hash(), CUT: cut.content_hash()}
+
+        def store(part: tuple[Dataset, Path]) -> str:
+            features, folder = part
+            features.save(folder)
+            return features.content_hash()
+
+        parts = [(dataset, layout.WHOLE_FEATURES), (cut, layout.CUT_FEATURES)]
+        hashes = dict(zip((WHOLE, CUT), parallel_map(store, parts), strict=True))
         write_stamp(layout.WHOLE_FEATURES, read_stamp(layout.VALIDATED) | windows_stamp(self.params) | hashes)
 
     def cut_features(self) -> Dataset:

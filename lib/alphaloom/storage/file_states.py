@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-# A file can change twice within one tick of its clock, and keep its times.
+# A file can change twice within one tick of its clock, and keep its times. This is the longest tick, FAT's.
 _SETTLED_NANOSECONDS = 2_000_000_000
 
 
@@ -41,7 +41,8 @@ def file_states(source: Path) -> dict[str, FileState]:
 def have_settled(states: dict[str, FileState]) -> bool:
     """Whether any later write is sure to change a state."""
     latest = max((state.changed for state in states.values()), default=0)
-    return time.time_ns() - latest > _SETTLED_NANOSECONDS
+    has_fractions = latest % 1_000_000_000 != 0  # such clocks tick every few milliseconds
+    return time.time_ns() - latest > (_SETTLED_NANOSECONDS // 10 if has_fractions else _SETTLED_NANOSECONDS)
 
 
 def _state(stat: os.stat_result) -> FileState:

@@ -19,6 +19,10 @@ def content_hash(*parts: Any) -> str:
     return digest.hexdigest()[:32]
 
 
-def file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+def file_hash(path: Path | str) -> str:
+    digest = hashlib.sha256()
+    # Not `hashlib.file_digest`, whose set-up takes longer than each of a Qlib store's 50,000 files does.
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+        while chunk := file.read(1 << 16):
+            digest.update(chunk)
+    return digest.hexdigest()[:32]
