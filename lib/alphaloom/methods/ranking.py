@@ -24,7 +24,7 @@ def ranked_list(model: Model, panel: Panel, date: Any = None, partial: bool = Fa
 
     A partly delivered day is refused unless `partial` is set, since every score depends on the day's other stocks.
     """
-    day = len(panel.dates) - 1 if date is None else _position(panel, date)
+    day = day_of(panel, date)
     today = panel.dates[day]
     if day < model.lookback:
         raise InputError(
@@ -32,7 +32,12 @@ def ranked_list(model: Model, panel: Panel, date: Any = None, partial: bool = Fa
         )
     if not panel.universe[day].any():
         raise InputError(f"no member traded on {today}: does the membership file end before then?")
-    _check_delivery(panel, day, partial)
+    if finding := partial_delivery(panel, day):
+        if not partial:
+            raise InputError(
+                f"{finding}. Wait for the rest, or score the others with --partial (partial=True in Python)"
+            )
+        logger.warning(f"{finding}.")
     frame = model.score(panel, slice(day, day + 1)).frame[["date", "symbol", "score"]]
     traded = int(panel.universe[day].sum())
     if frame.empty:
@@ -54,8 +59,8 @@ def _tell_age(model: Model, today: datetime.date) -> None:
         warnings.warn(caveat, AlphaloomWarning, stacklevel=3)
 
 
-def _check_delivery(panel: Panel, day: int, partial: bool) -> None:
-    """A row with no volume is a suspension, and counts as delivered."""
+def partial_delivery(panel: Panel, day: int) -> str | None:
+    """What shows that a day is only partly delivered, if it is. A row with no volume is a suspension, and counts."""
     days = slice(max(0, day - _RECENT_DAYS), day + 1)
     has_row = panel.traded[days] | ~np.isnan(panel.quotes.get("volume", panel.fields["close"])[days])
     earlier = has_row[:-1]
@@ -63,17 +68,17 @@ def _check_delivery(panel: Panel, day: int, partial: bool) -> None:
     expected = panel.member[day] & ((2 * earlier.sum(axis=0) > len(earlier)) | earlier[-1:].any(axis=0))
     missing = np.flatnonzero(expected & ~has_row[-1])
     if len(missing) <= max(1, MOST_MISSING * expected.sum()):
-        return
-    finding = (
+        return None
+    return (
         f"{panel.dates[day]} looks partly delivered: {len(missing):,} of the {expected.sum():,} members that had rows "
         f"on the days before have none, such as {panel.symbols[missing[0]]}"
     )
-    if not partial:
-        raise InputError(f"{finding}. Wait for the rest, or score the others with --partial (partial=True in Python)")
-    logger.warning(f"{finding}.")
 
 
-def _position(panel: Panel, date: Any) -> int:
+def day_of(panel: Panel, date: Any) -> int:
+    """The row of a date that the user gave. None is the newest."""
+    if date is None:
+        return len(panel.dates) - 1
     try:
         wanted = pd.to_datetime(str(date), format="ISO8601").date()
     except ValueError:
