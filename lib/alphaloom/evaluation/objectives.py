@@ -18,12 +18,24 @@ def rank_stability(ranks: Floats) -> Floats:
     return _daily_stability(ranks, np.log(ranks))
 
 
-def perturbation_noise(labels: Floats, rng: np.random.Generator) -> Floats:
-    """The noise for PFS: each day is Gaussian or Student t3 by a coin toss, with that day's variance of returns."""
+def perturbation_noise(labels: Floats, rng: np.random.Generator, spread: float | None = None) -> Floats:
+    """The noise for PFS: each day is Gaussian or Student t3 by a coin toss.
+
+    Its standard deviation is `spread`, or else the paper's: that of the day's returns.
+    """
     heavy = rng.random((len(labels), 1)) < 0.5
     noise = rng.standard_normal(labels.shape, np.float32)
     noise[heavy[:, 0]] = rng.standard_t(3, (int(heavy.sum()), labels.shape[1])) / np.sqrt(3)
-    return noise * _daily_spread(np.ascontiguousarray(labels))[:, None]
+    return noise * (_daily_spread(np.ascontiguousarray(labels))[:, None] if spread is None else spread)
+
+
+def code_spread(labels: Floats) -> float:
+    """The noise's standard deviation in the code of AlphaPareto's authors, several times the paper's.
+
+    It is that of a window's labels once each day is z-scored, with 0 on the days that a stock has none.
+    """
+    days_known = np.count_nonzero(~np.isnan(labels), axis=0)
+    return float(np.sqrt(days_known.sum() / max(1, len(labels) * np.count_nonzero(days_known))))
 
 
 def perturbation_fidelity(signal: Floats, ranks: Floats, noise: Floats) -> Floats:
