@@ -7,7 +7,9 @@ import pytest
 from alphaloom import api
 from alphaloom.errors import InputError
 from alphaloom.market import Panel
-from tests.builders import bars_of
+from alphaloom.params import DataParams
+from alphaloom.sources import Market, build_panel, read_market
+from tests.builders import bars_of, panel_from
 
 CLOSES = {"A": [10, 10, 12, 12, 12, 12], "B": [10, 10, 10, 11, 11, 11], "C": [10, 10, 10, 10, 10, 11]}
 DAYS = [f"{day:%Y-%m-%d}" for day in pd.bdate_range("2020-01-01", periods=6)]
@@ -58,3 +60,14 @@ def test_index_weights_give_membership_and_drift_between_their_dates(load):
 def test_bad_index_weights_are_refused(load, rows, problem):
     with pytest.raises(InputError, match=problem):
         load("weights", "date,symbol,weight", *rows)
+
+
+@pytest.mark.parametrize(("learn_from", "outsiders", "stocks"), [("members", "dropped", 110), ("all", "kept", 120)])
+def test_stocks_that_are_never_members_stay_only_to_be_learnt_from(tmp_path, learn_from, outsiders, stocks):
+    bars = bars_of({f"S{number:03}": [10, 11, 12] for number in range(120)})
+    members = pd.DataFrame({"symbol": bars["symbol"].unique()[:110], "start": "2019-01-01", "end": None})
+    read_market(DataParams(learn_from=learn_from), bars, members).save(tmp_path / "market")
+    stored = build_panel(Market.load(tmp_path / "market", "ingest"))
+    for panel in (stored, panel_from(bars, members, learn_from=learn_from)):
+        assert (panel.outsiders, len(panel.symbols), panel.member[-1].sum()) == (outsiders, stocks, 110)
+    assert panel_from(bars, learn_from=learn_from).outsiders == "none"

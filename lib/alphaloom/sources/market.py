@@ -25,7 +25,8 @@ from alphaloom.storage.files import read_json, reading, replacing, write_csv, wr
 FORMAT_VERSION = 2
 FINDINGS_FILE = "findings.csv"
 _TABLES = ("bars", "suspensions", "findings", "members")
-_ABOUT = ("raw_prices", "synthetic", "rules", "units", "rebased", "notes", "finding_notes")
+_PARQUET: dict[str, Any] = {"use_dictionary": ["date", "symbol", "factor"], "write_statistics": False}
+_ABOUT = ("raw_prices", "synthetic", "rules", "units", "rebased", "keeps_outsiders", "notes", "finding_notes")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,7 @@ class Market:
     rules: str = "auto"  # data.market
     units: dict[str, str] = field(default_factory=dict)  # of the extra fields
     rebased: bool = False  # data.levels
+    keeps_outsiders: bool = False  # data.learn_from
     notes: list[str] = field(default_factory=list)  # on how the files were read
     finding_notes: list[str] = field(default_factory=list)
 
@@ -70,7 +72,7 @@ class Market:
         with replacing(folder) as draft:
             write_json(draft / "market.json", {"format_version": FORMAT_VERSION, "tables": list(tables), **about})
             for name, table in tables.items():
-                table.to_parquet(draft / f"{name}.parquet", index=False, use_dictionary=["date", "symbol", "factor"])
+                table.to_parquet(draft / f"{name}.parquet", index=False, **_PARQUET)
             write_csv(draft / FINDINGS_FILE, self.findings)
 
     @classmethod
@@ -91,7 +93,8 @@ def read_market(
     members = data.members if members is None else members
     data = data.model_copy(update={"members": members}) if isinstance(members, Path) else data  # not to be read as bars
     spans = None if members is None else read_members(members, data)
-    members_only &= data.weights is None  # a stock with a weight is a member too
+    keeps_outsiders = data.learn_from == "all"
+    members_only &= data.weights is None and not keeps_outsiders  # a stock with a weight is a member too
     wanted = list(spans["symbol"].cat.categories) if spans is not None and members_only else []
     fundamentals = read_fundamentals(data) if data.fundamentals else None
     announced = fundamentals.units if fundamentals else {}
@@ -125,6 +128,7 @@ def read_market(
         rules=data.market,
         units=units,
         rebased=data.levels == "rebased",
+        keeps_outsiders=keeps_outsiders,
         notes=notes,
         finding_notes=cleaned.finding_notes,
     )

@@ -17,7 +17,7 @@ from alphaloom.errors import InputError
 from alphaloom.market import Dataset, Panel
 from alphaloom.market.delisting import DELISTING_RETURN
 from alphaloom.market.levels import Anchors
-from alphaloom.market.panel import FIELD_POWERS, GROUP_LEVELS, Dates
+from alphaloom.market.panel import FIELD_POWERS, GROUP_LEVELS, Dates, Outsiders
 from alphaloom.market.splits import resolve_split
 from alphaloom.market.symbols import match_symbols
 from alphaloom.market.weights import INDEX_WEIGHT, drifted
@@ -45,7 +45,7 @@ def dataset_of(panel: Panel, split: SplitParams, label: LabelParams, anchors: Ca
 
 
 def build_panel(market: Market) -> Panel:
-    """The panel of a market. Stocks that never traded as members are left out."""
+    """The panel of a market. Stocks that never traded as members are left out, unless it keeps outsiders."""
     return pivot(replace(market, bars=market.bars.copy(deep=False)))
 
 
@@ -62,12 +62,15 @@ def pivot(market: Market) -> Panel:
     firsts = spans[:, 0]
     member = np.arange(len(dates), dtype=row.dtype)[:, None] >= row[firsts]
     weights = market.reference.get("weights")
+    outsiders: Outsiders = "none"
     if market.members is not None or weights is not None:
+        outsiders = "kept" if market.keeps_outsiders else "dropped"
         member &= _membership(market.members, weights, dates, symbols)
         wanted = np.logical_or.reduceat(member[row, stock_codes(bars)], firsts)
         if not wanted.any():
             period = f"{dates[0]} to {dates[-1]}"
             raise InputError(f"no stock is a member on a day that it traded; the bars run from {period}")
+        wanted |= market.keeps_outsiders
         symbols = [symbol for symbol, keep in zip(symbols, wanted, strict=True) if keep]
         member, spans = member.compress(wanted, axis=1), spans[wanted]
 
@@ -109,6 +112,7 @@ def pivot(market: Market) -> Panel:
         rules=market.rules,
         units=market.units,
         rebased=market.rebased,
+        outsiders=outsiders,
         groups=groups,
         group_names=group_names,
     )
