@@ -48,7 +48,9 @@ def resolve_split(asked: SplitParams, panel: Panel, label: LabelParams) -> Split
             waiting.append(name)
             continue
         window = panel.days_between(*given[name])
-        start, stop = max(window.start, first_day), min(window.stop, end_day)
+        # A method that learns from every stock needs no index yet.
+        earliest = 0 if name == "train" and panel.outsiders == "kept" else first_day
+        start, stop = max(window.start, earliest), min(window.stop, end_day)
         if start >= stop:
             raise InputError(f"split.{name} asks for {given[name][0]} to {given[name][1]}, but {available}")
         days |= _share(waiting, free_from, start) | {name: (start, stop)}
@@ -61,9 +63,10 @@ def resolve_split(asked: SplitParams, panel: Panel, label: LabelParams) -> Split
 
     needed = label.lag + label.horizon + MIN_LABELLED_DAYS
     for name, (start, stop) in days.items():
-        if stop - start < needed:
+        reach = len(panel.dates) if name == "test" else stop  # a test label may use later bars
+        if reach - start < needed:
             raise InputError(
-                f"split.{name} has {stop - start} trading days, and label.horizon {label.horizon} "
+                f"split.{name} has {reach - start} trading days, and label.horizon {label.horizon} "
                 f"with label.lag {label.lag} needs at least {needed}; {available}"
             )
     return Split({name: (panel.dates[a].item(), panel.dates[b - 1].item()) for name, (a, b) in days.items()})

@@ -65,14 +65,18 @@ def partial_delivery(panel: Panel, day: int) -> str | None:
     has_row = panel.traded[days] | ~np.isnan(panel.quotes.get("volume", panel.fields["close"])[days])
     earlier = has_row[:-1]
     # Most of the recent days, so that one more thin day doesn't hide this one; and the last, for new listings.
-    expected = panel.member[day] & ((2 * earlier.sum(axis=0) > len(earlier)) | earlier[-1:].any(axis=0))
-    missing = np.flatnonzero(expected & ~has_row[-1])
-    if len(missing) <= max(1, MOST_MISSING * expected.sum()):
-        return None
-    return (
-        f"{panel.dates[day]} looks partly delivered: {len(missing):,} of the {expected.sum():,} members that had rows "
-        f"on the days before have none, such as {panel.symbols[missing[0]]}"
-    )
+    had_rows = (2 * earlier.sum(axis=0) > len(earlier)) | earlier[-1:].any(axis=0)
+    groups = {"members": had_rows & panel.member[day]}
+    if panel.outsiders == "kept":  # the members' scores then depend on the other stocks too
+        groups["stocks"] = had_rows
+    for name, expected in groups.items():
+        missing = np.flatnonzero(expected & ~has_row[-1])
+        if len(missing) > max(1, MOST_MISSING * expected.sum()):
+            return (
+                f"{panel.dates[day]} looks partly delivered: {len(missing):,} of the {expected.sum():,} {name} that "
+                f"had rows on the days before have none, such as {panel.symbols[missing[0]]}"
+            )
+    return None
 
 
 def day_of(panel: Panel, date: Any) -> int:
