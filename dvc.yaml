@@ -486,6 +486,21 @@ stages:
       - metrics/plots/trials: {cache: false}
       - metrics/tune.json: {cache: false}
 
+  live:
+    desc: Refit the chosen model through the newest bar, if that is due.
+    cmd: ${alphaloom} live
+    deps:
+      - data/fingerprints/live.json
+      - data/features/whole
+      - data/models/loom
+      - data/models/pool.json
+      - data/models/maple
+      - data/models/others
+      - data/models/tuned
+    params: [threads, device, live.model, live.refit]
+    outs:
+      - data/models/live: {persist: true}
+
   # A tuned model comes `after` the untuned one's signal, which it copies if tuning changed nothing.
   predict:
     foreach:
@@ -494,7 +509,7 @@ stages:
       alphapareto_tuned: {fit: discover, model: models/tuned/pool.json, signal: alphapareto_tuned.parquet, metrics: alphapareto_tuned.json, after: signals/alphapareto.parquet}
       maple: {fit: maple, model: models/maple, signal: maple.parquet, metrics: maple.json, after: features/whole/dataset.json}
       maple_tuned: {fit: maple, model: models/tuned/maple, signal: maple_tuned.parquet, metrics: maple_tuned.json, after: signals/maple.parquet}
-      others: {fit: others, model: models, signal: others, metrics: others, after: features/whole/dataset.json}
+      others: {fit: others, model: models/others, signal: others, metrics: others, after: models/tuned}
     do:
       cmd: ${alphaloom} predict ${key}
       deps:
@@ -595,7 +610,11 @@ stages:
       - data/fingerprints/report.json
       - data/fingerprints/others.json
       - data/features/whole
-      - data/models
+      - data/models/loom
+      - data/models/pool.json
+      - data/models/maple
+      - data/models/others
+      - data/models/tuned
       - data/signals
       - data/backtests
       - metrics/validate.json

@@ -20,11 +20,25 @@ PIPELINE = (
     "loom",
     "others",
     "tune",
+    "live",
     "predict",
     "backtest",
     "report",
 )
-TOOLS = ("init", "fit", "refit", "eval", "analyze", "score", "study", "audit", "download", "convert")
+TOOLS = (
+    "init",
+    "fit",
+    "refit",
+    "eval",
+    "analyze",
+    "score",
+    "orders",
+    "monitor",
+    "study",
+    "audit",
+    "download",
+    "convert",
+)
 WITH_FORMULAS = ("eval", "analyze")
 
 app = typer.Typer(

@@ -21,7 +21,7 @@ STAGES = {name: stage.get("do", stage) for name, stage in DVC.items()}
 # From the lowest up.
 LAYERS = [
     *("errors", "types", "imports", "console", "compute", "storage", "params", "market", "sources", "download"),
-    *("formulas", "evaluation", "portfolio", "backtest", "pages", "analysis", "methods", "report", "workers"),
+    *("formulas", "evaluation", "portfolio", "backtest", "pages", "analysis", "methods", "live", "report", "workers"),
     *("tuning", "studies", "audit", "testing", "api", "project", "stages", "__init__", "__main__"),
 ]
 SOURCES = sorted({*PACKAGE.rglob("*.py"), *(PACKAGE / "stages").glob("*.py")})

@@ -4,6 +4,7 @@ Wherever bars are wanted, give a path, a DataFrame, or what `load_bars` returned
 """
 
 from alphaloom.api.analysis import analyze
+from alphaloom.api.daily import monitor, orders
 from alphaloom.api.data import evaluate, findings, labels, load_bars, splits, values
 from alphaloom.api.learning import FitResult, audit, fit, refit, study, tune
 from alphaloom.api.scoring import backtest, judge, load_model, score, signal
@@ -24,6 +25,8 @@ __all__ = [
     "labels",
     "load_bars",
     "load_model",
+    "monitor",
+    "orders",
     "refit",
     "register_operator",
     "score",

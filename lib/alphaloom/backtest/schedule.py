@@ -3,9 +3,8 @@
 import numpy as np
 
 from alphaloom.market.panel import Dates
+from alphaloom.market.period_starts import starts_period
 from alphaloom.types import Flags, Integers
-
-_UNITS = {"daily": "D", "weekly": "W", "monthly": "M", "quarterly": "3M"}
 
 
 def rebalance_days(dates: Dates, every: int | str, phase: int = 0) -> Integers:
@@ -14,14 +13,6 @@ def rebalance_days(dates: Dates, every: int | str, phase: int = 0) -> Integers:
         return np.arange(1 + phase, len(dates), every)
     starts = np.flatnonzero(starts_period(dates, every)) + 1
     return np.union1d([1], starts) if len(dates) > 1 else starts
-
-
-def starts_period(dates: Dates, every: str) -> Flags:
-    """Whether each date but the first lies in another day, week, month or quarter than the one before it."""
-    if every == "weekly":
-        dates = dates + 3  # NumPy's weeks start on Thursdays
-    period = dates.astype(f"datetime64[{_UNITS[every]}]")
-    return period[1:] != period[:-1]
 
 
 def score_days(rebalances: Integers, has_scores: Flags) -> dict[int, int]:

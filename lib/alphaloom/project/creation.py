@@ -17,7 +17,9 @@ from alphaloom.project import layout
 from alphaloom.project.pipeline import PACKAGE, round_trip_yaml, set_code_deps
 
 _MADE = ("dvc.yaml", "params.yaml", ".dvc", "studies")
-_IGNORED = ".partial-*\n/.cache/\n/.venv/\n/dvc_plots/\n/metrics/studies/*/report.html\n"
+_IGNORED = (
+    ".partial-*\n/.cache/\n/.venv/\n/dvc_plots/\n/data/journal/\n/metrics/monitor/\n/metrics/studies/*/report.html\n"
+)
 
 
 def create_project(folder: Path, settings: Sequence[str] = ()) -> Params:

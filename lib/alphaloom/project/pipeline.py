@@ -23,6 +23,7 @@ STAGES: dict[str, tuple[str, ...]] = {
     **{stage: (method,) for method, stage in layout.OWN_STAGES.items()},
     layout.OTHERS: (),
     "tune": layout.ALWAYS_TUNED,
+    "live": tuple(layout.OWN_STAGES),
     "predict": (),
     "backtest": (),
     "report": tuple(layout.OWN_STAGES),

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Protocol
 
 from alphaloom.errors import InputError
-from alphaloom.params import DataParams
+from alphaloom.params import BacktestParams, DataParams
 from alphaloom.params.keys import is_under
 from alphaloom.params.loading import dotted
 from alphaloom.project.layout import OWN_STAGES
@@ -14,6 +14,9 @@ _FEATURES = (*_BARS, "split", "label", "preset")
 _FIT = (*_FEATURES, "seed", "device")
 _RUNNER = ("workers", "cluster")
 _COSTS = tuple(f"backtest.{key}" for key in ("cost_bps", "slippage_bps", "borrow_bps", "stamp_duty"))
+_OF_A_BACKTEST_ALONE = ("period", "capital", "capacity", "trials")
+_TRADING = tuple(f"backtest.{key}" for key in BacktestParams.model_fields if key not in _OF_A_BACKTEST_ALONE)
+_LIVE_MODEL = ("models", "device", "live.model", "live.refit")
 # Besides `threads`, and the sections of the methods that it fits.
 _READS = {
     "ingest": tuple(f"data.{key}" for key in DataParams.model_fields if key != "suite"),
@@ -34,6 +37,9 @@ _READS = {
     "eval": _FEATURES,
     "analyze": (*_FEATURES, "device", "backtest.quantiles", *_COSTS),
     "score": (*_BARS, "device"),
+    "live": (*_BARS, *_LIVE_MODEL),
+    "orders": (*_BARS, *_LIVE_MODEL, *_TRADING, "preset", "live.max_age", "live.calendar", "live.limit_band"),
+    "monitor": (*_BARS, "live.refit", "live.study", "live.max_gap"),
     "convert": ("data.encoding",),
     "convert --data": _BARS,
 }

@@ -11,6 +11,7 @@ import pyarrow.parquet
 from alphaloom.storage.results import FileResult, FolderResult
 
 SCORE_FORMAT = "%#.8g"
+ORDER_FORMAT = "%.15g"
 _MOST_RANKED = 100_000
 _BACKTEST_HEADERS = {
     "daily.csv": "date,value,cash,return,gross_return,benchmark_return,turnover,cost",
@@ -99,6 +100,7 @@ def _our_json(path: Path, *keys: str) -> dict[str, Any]:
 
 RANKED_LIST = FileResult("ranked list", _is_ranked_list)
 FORMULA_VALUES = FileResult("table of formula values", _is_table_of_values)
+ORDERS = FileResult("list of orders")
 TRANSLATION = FileResult("translation")
 BACKTEST = FolderResult(
     "backtest",
