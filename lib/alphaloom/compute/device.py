@@ -25,6 +25,12 @@ def torch_device(name: str) -> torch.device:
     return device
 
 
+def is_bfloat16_cpu(device: torch.device) -> bool:
+    """Whether it is a CPU that multiplies bfloat16 in hardware, at several times the speed of float32."""
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # older releases don't say
+    return device.type == "cpu" and bool(capabilities.get("avx512_bf16"))
+
+
 def require_finite(tensors: Iterable[torch.Tensor], learning_rate: str) -> None:
     """Refuse to go on from losses or weights that have blown up. `learning_rate` is the param to blame."""
     if not all(tensor.isfinite().all() for tensor in tensors):

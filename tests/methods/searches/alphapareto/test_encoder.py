@@ -8,7 +8,11 @@ from alphaloom.errors import InputError
 from alphaloom.formulas import parse
 from alphaloom.methods import Run
 from alphaloom.methods.searches.alphapareto.agent import Agent
+from alphaloom.methods.searches.alphapareto.attention import use_attention_in_blocks
 from alphaloom.methods.searches.alphapareto.encoder import pool_encoder, save_prepared
+from alphaloom.methods.searches.alphapareto.language_model import LanguageModel
+from alphaloom.methods.searches.alphapareto.prompt import briefing
+from alphaloom.methods.searches.common.model import describe_pool
 from alphaloom.methods.searches.common.search import PoolSearch
 from alphaloom.params import DiscoverParams
 from tests.builders import quick_params, small_dataset
@@ -50,6 +54,18 @@ def test_the_cached_briefing_gives_the_same_vector(decoder, tmp_path):
     assert restored.model.keys_and_values
     fresh.model.keys_and_values = []
     torch.testing.assert_close(restored(POOL, WEIGHTS), fresh(POOL, WEIGHTS), atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("cached", [False, True])
+def test_attention_in_blocks_reads_as_the_models_own_does(tmp_path, cached):
+    sizes = SIZES | {"num_attention_heads": 4, "num_key_value_heads": 2, "initializer_range": 0.3}
+    reader = LanguageModel(tiny_model(tmp_path, transformers.LlamaConfig(**sizes)), briefing(FIELDS), CPU)
+    if cached:
+        reader.cache_briefing()
+    text = describe_pool(POOL, WEIGHTS)
+    expected = reader.read(text)
+    use_attention_in_blocks(reader.model)
+    torch.testing.assert_close(reader.read(text), expected, atol=1e-5, rtol=0)
 
 
 def test_what_was_prepared_for_other_fields_is_not_reused(decoder, tmp_path):

@@ -6,9 +6,12 @@ import torch
 import transformers
 from torch import Tensor
 
+from alphaloom.compute.device import is_bfloat16_cpu
 from alphaloom.errors import InputError, first_line
+from alphaloom.methods.searches.alphapareto.attention import use_attention_in_blocks
 
 _UNSTATED_CONTEXT = 8192
+_FEW_TOKENS = 16
 
 
 class LanguageModel:
@@ -21,19 +24,14 @@ class LanguageModel:
         self.keys_and_values: list[Tensor] = []
         try:
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-            model = transformers.AutoModel.from_pretrained(
-                name,
-                dtype="auto" if device.type == "cuda" else torch.float32,
-                use_safetensors=True,  # other checkpoints are pickles
-                trust_remote_code=False,
-            )
+            model = _load(name, device)
             self.model = (model.get_encoder() if model.config.is_encoder_decoder else model).to(device).eval()
             limits = (self.tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", None))
             self.context = min(limit for limit in (*limits, _UNSTATED_CONTEXT) if limit and limit > 0)
             # A short context costs the briefing its end. The pool is never cut.
             opening = self.tokenizer(briefing, truncation=True, max_length=self.context // 2)["input_ids"]
             self.briefing: list[int] = opening[:-1] if opening[-1] in self.tokenizer.all_special_ids else opening
-            self.width = len(self.read("?"))
+            self.width = self.model(input_ids=self._batch(self.briefing[:_FEW_TOKENS])).last_hidden_state.shape[-1]
         except Exception as error:  # the hub, the tokenizers and each architecture raise their own kinds
             raise InputError(
                 f"discover.encoder: cannot load {name}: {first_line(error)} "
@@ -73,3 +71,18 @@ class LanguageModel:
 
     def _batch(self, tokens: list[int]) -> Tensor:
         return torch.tensor([tokens], device=self.device)
+
+
+def _load(name: str, device: torch.device) -> Any:
+    """The model in the precision that it was saved in, where the device is quick at that, and else in float32."""
+    config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+    narrow_on_cpu = is_bfloat16_cpu(device) and config.dtype == torch.bfloat16
+    model = transformers.AutoModel.from_pretrained(
+        name,
+        dtype="auto" if device.type == "cuda" or narrow_on_cpu else torch.float32,
+        use_safetensors=True,  # other checkpoints are pickles
+        trust_remote_code=False,
+    )
+    if narrow_on_cpu:
+        use_attention_in_blocks(model)
+    return model.requires_grad_(False)
