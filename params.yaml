@@ -4,7 +4,7 @@ threads: null            # null: every core, or 1 for each trial or study run
 device: auto             # auto | cpu | cuda | cuda:N
 workers: null            # processes for trials and study runs; null: cores / threads
 cluster: null            # a Ray address, to send them there instead
-preset: default          # paper: the papers' own grammar, shaping, lag, max_stocks and backtest, wherever those are null
+preset: default          # paper: the papers' own choice, wherever a param that names the preset is null
 models: [loom, alphapareto, maple]   # the methods that the pipeline fits: any that `alphaloom fit` takes
 
 data:
@@ -55,6 +55,8 @@ discover:
   encoder: HuggingFaceTB/SmolLM2-135M-Instruct   # a Hugging Face name or folder | none | noise
   reward: pareto         # pareto | equal | ic
   shaping: null          # gain: what a formula adds to the pool | none: the pool's level; null: the preset's, gain by default
+  fusion: null           # of draft and pool. centred: h * (1 + FFN(e)) | product: h * FFN(e); null: the preset's, centred by default
+  pfs_noise: null        # returns: as large as the day's returns | code: as in the authors' code; null: the preset's, returns by default
   palette: {ic: 0.09, rre: 0.95, pfs: 0.93, dh: 0.8}
   l1: 0.005
   max_tokens: 15
@@ -68,6 +70,7 @@ discover:
     epochs: 8
     learning_rate: 0.001
     entropy: 0.01
+    gae_lambda: null     # null: the preset's, which is 1, or 0.95 for paper
 
 maple:                   # the other networks take these too. Any method may add a section of its name: fingat: {steps: 2000}
   steps: 1000            # of `batch` days each
@@ -78,8 +81,10 @@ maple:                   # the other networks take these too. Any method may add
   capacity_scaling: true
   spearman_weight: 1.0
   extreme_weight: 1.0
+  extreme_tails: null    # both | top: the winners alone, which pays for volatility; null: the preset's, both, or top for paper
   diversity_weight: 0.1
   trim: 0.0              # the share of each tail of a day's labels that the loss leaves out
+  scale_labels: false    # true: learn from returns over each stock's recent volatility
   window: 20
   width: 64
   dropout: 0.1
@@ -182,11 +187,12 @@ tune:
       pool_size: {low: 5, high: 40, log: true}
     maple:
       diversity_weight: {low: 0.01, high: 0.5, log: true}
+      extreme_tails: [both, top]
 
 study:
   run: []                # files in studies/ that `dvc repro` runs too
   data: markets          # the folder that their data paths start from
-  budget: reduced        # reduced: fits two cores; full: the paper's
+  budget: reduced        # reduced: fits two cores | long: the papers' length, on CPUs | full: the paper's
 
 backtest:
   strategy: null         # optimized | top_k | sleeves | long_short | weights; null: optimized, or top_k if that is set

@@ -10,7 +10,7 @@ STUDIES = Path(__file__).parents[2] / "studies"
 
 
 @pytest.mark.parametrize("path", sorted(STUDIES.glob("*.yaml")), ids=lambda path: path.stem)
-@pytest.mark.parametrize("budget", ["reduced", "full"])
+@pytest.mark.parametrize("budget", ["reduced", "long", "full"])
 def test_every_study_that_ships_is_valid_and_can_move_to_the_demo_market(path, budget):
     own = read_plan(path, build_params({"study.budget": budget}), {}).runs
     elsewhere = {"study.budget": budget, "data.path": "mine.csv", "split.test": ["1990-01-01"] * 2}

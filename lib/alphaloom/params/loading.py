@@ -71,8 +71,8 @@ def build_params(overrides: Mapping[str, Any], content: Mapping[str, Any] | None
     preset = PRESETS.get(str(tree.get("preset")), PRESETS["default"])
     params = checked(schema, nested({key: preset[key] for key in unwritten}, tree))
     for key in unwritten:  # they stay open to a later preset
-        section, name = key.split(".")
-        getattr(params, section).model_fields_set.discard(name)
+        section, _, name = key.rpartition(".")
+        attrgetter(section)(params).model_fields_set.discard(name)
     return params
 
 
@@ -100,9 +100,11 @@ def _writes_the_defaults(content: Mapping[str, Any]) -> bool:
 
 
 def _is_unwritten(tree: Mapping[str, Any], key: str) -> bool:
-    section, name = key.split(".")
-    values = tree.get(section, {})
-    return isinstance(values, dict) and values.get(name) is None
+    name, _, rest = key.partition(".")
+    if not rest:
+        return tree.get(name) is None
+    section = tree.get(name, {})
+    return isinstance(section, dict) and _is_unwritten(section, rest)
 
 
 def checked(schema: type[Schema], content: Any) -> Schema:

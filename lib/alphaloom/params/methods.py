@@ -18,6 +18,7 @@ def _endpoint(url: str) -> str:
 Labels = Literal["raw", "ranked"]
 Library = Literal["alpha158", "classics", "alpha101", "alpha191"]
 Backbone = Literal["transformer", "gru", "lstm", "tcn", "mamba"]
+Tails = Literal["both", "top"]
 Width = Annotated[Count, Field(multiple_of=8, le=1024)]
 Alphas = Annotated[Count, Field(le=256)]
 DropoutRate = Annotated[Share, Field(le=0.9)]
@@ -62,6 +63,7 @@ class SearchParams(Section):
     start_file: File | None = None
     grammar: Literal["scale_free", "paper"] = "scale_free"
     l1: NonNegative = 0.005
+    pfs_noise: Literal["returns", "code"] = "returns"
     max_tokens: Annotated[Whole, Field(ge=3, le=40)] = 15
     max_lookback: Annotated[Whole, Field(ge=10, le=1000)] = 100
 
@@ -80,6 +82,7 @@ class PpoParams(Section):
     epochs: Count = 8
     learning_rate: Positive = 1e-3
     entropy: NonNegative = 0.01
+    gae_lambda: Share = 1.0
 
 
 class PolicyParams(Section):
@@ -88,6 +91,7 @@ class PolicyParams(Section):
     encoder: Annotated[str, Field(min_length=1)] = "HuggingFaceTB/SmolLM2-135M-Instruct"
     reward: Literal["pareto", "equal", "ic"] = "pareto"
     shaping: Literal["gain", "none"] = "gain"
+    fusion: Literal["centred", "product"] = "centred"
     palette: Palette = Palette()
     ppo: PpoParams = PpoParams()
 
@@ -130,6 +134,7 @@ class WindowParams(TrainingParams):
 
     horizon: Count = 5
     trim: Trim = 0.0
+    scale_labels: bool = False
     window: Annotated[Whole, Field(ge=2, le=250)] = 20
 
 
@@ -153,6 +158,7 @@ class MapleParams(HeadParams, WindowParams):
     """The section `maple`: MAPLE's settings, of which the other networks take those that they have."""
 
     backbone: Backbone = "transformer"
+    extreme_tails: Tails = "both"
 
 
 class LoomParams(NeutralLabels, HeadParams, TrainingParams):

@@ -67,12 +67,12 @@ class TuneParams(Section):
     space: dict[str, Any] = Field(
         default={
             "discover": {"pool_size": {"low": 5, "high": 40, "log": True}},
-            "maple": {"diversity_weight": {"low": 0.01, "high": 0.5, "log": True}},
+            "maple": {"diversity_weight": {"low": 0.01, "high": 0.5, "log": True}, "extreme_tails": ["both", "top"]},
         }
     )
 
 
-Budget = Literal["reduced", "full"]
+Budget = Literal["reduced", "long", "full"]
 
 
 class StudyParams(Section):
@@ -144,12 +144,25 @@ MAIN_PRESETS: dict[str, dict[str, Any]] = {
     "paper": {"discover.grammar": "paper", "discover.shaping": "none", "label.lag": 0},
 }
 _MAX_STOCKS_KEYS = ("maple.max_stocks", "loom.max_stocks", "mlp.max_stocks")
+_LEARNING: dict[str, dict[str, Any]] = {
+    "default": {
+        **dict.fromkeys(_MAX_STOCKS_KEYS, MAX_STOCKS),
+        "discover.fusion": "centred",
+        "discover.pfs_noise": "returns",
+        "discover.ppo.gae_lambda": 1.0,
+        "maple.extreme_tails": "both",
+    },
+    "paper": {
+        **dict.fromkeys(_MAX_STOCKS_KEYS, "all"),
+        "discover.fusion": "product",
+        "discover.pfs_noise": "code",
+        "discover.ppo.gae_lambda": 0.95,
+        "maple.extreme_tails": "top",
+    },
+}
 _TRADING: dict[str, dict[str, Any]] = {
     "default": {"backtest.strategy": None, "backtest.impact": 1},
     "paper": {"backtest.strategy": "top_k", "backtest.impact": 0},
 }
-PRESETS: dict[str, dict[str, Any]] = {
-    "default": MAIN_PRESETS["default"] | dict.fromkeys(_MAX_STOCKS_KEYS, MAX_STOCKS) | _TRADING["default"],
-    "paper": MAIN_PRESETS["paper"] | dict.fromkeys(_MAX_STOCKS_KEYS, "all") | _TRADING["paper"],
-}
+PRESETS = {name: MAIN_PRESETS[name] | _LEARNING[name] | _TRADING[name] for name in MAIN_PRESETS}
 PRESET_KEYS = tuple(PRESETS["default"])
