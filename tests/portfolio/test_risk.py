@@ -7,6 +7,7 @@ from alphaloom.evaluation.skill import measure_skill
 from alphaloom.market.scrambling import scrambled_from
 from alphaloom.portfolio import History, Skill, estimate_risk
 from alphaloom.portfolio.expected import expected_returns
+from tests.builders import panel_of
 from tests.portfolio.markets import planted
 
 
@@ -76,3 +77,10 @@ def test_skill_is_measured_on_validation_alone():
     assert (
         measure_skill(market.scores[days], scrambled_from(market.panel, 1000, np.random.default_rng(0)), days) == skill
     )
+
+
+def test_a_member_counts_only_once_it_has_traded_as_one():
+    """Until then, whether a panel has the stock at all depends on later bars."""
+    panel = panel_of(close=[[1, 1], [1, np.nan], [1, 1]], member=[[True, False], [True, True], [True, True]])
+    history = History(panel, slice(0, 3), np.ones((3, 2), bool), 252)
+    assert history.benchmark.tolist() == [[1, 0], [1, 0], [0.5, 0.5]]

@@ -41,6 +41,9 @@ class History:
         self._days = days
         self._with_lookback = slice(max(0, days.start - LOOKBACK), days.stop)
         self._days_per_year = days_per_year
+        # Whether a panel has a stock that has yet to trade as a member depends on later bars, so it doesn't count.
+        first_traded = np.where(panel.universe.any(axis=0), panel.universe.argmax(axis=0), len(panel.dates))
+        listed = listed & (np.arange(days.start, days.stop)[:, None] >= first_traded)
         self._member = _read_only(panel.member[days] & listed)
         self.benchmark = _read_only(benchmark_weights(panel, days, listed))
 
