@@ -30,7 +30,6 @@ def run(
     from alphaloom.live.holdings import read_holdings
     from alphaloom.live.planning import checked_calendar, issue, plan_day
     from alphaloom.methods import load_model
-    from alphaloom.methods.ranking import day_of
     from alphaloom.project import daily, layout
     from alphaloom.project.bars import BarsInUse
     from alphaloom.project.table_output import require_format
@@ -48,7 +47,7 @@ def run(
         ORDERS.claim(out)
         live = daily.live_version(params)
         panel = bars.panel()
-        calendar = checked_calendar(panel, day_of(panel, date), params, is_named=date is not None)
+        calendar = checked_calendar(panel, date, params)
         version = daily.version_for(live, calendar.today, params)
         model = load_model(version.path, params.device)
         plan = plan_day(model, version.card, panel, calendar, positions, cash, params, daily.JOURNAL, now)

@@ -1,4 +1,5 @@
 import logging
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -18,11 +19,12 @@ def run(
     partial: Annotated[bool, typer.Option("--partial", help="Score a day that many stocks have no row for.")] = False,
     settings: Settings = None,
 ) -> None:
-    """Rank the stocks for one day. Needs no project and no label."""
+    """Rank the stocks for one day. Needs no project and no label. The live model's lists go in the journal."""
     from alphaloom.console import messages_apart_from, print_table
     from alphaloom.errors import InputError
     from alphaloom.methods import load_model
     from alphaloom.methods.ranking import ranked_list
+    from alphaloom.project import daily, layout
     from alphaloom.project.bars import BarsInUse
     from alphaloom.project.placeholders import is_written
     from alphaloom.project.table_output import TableOutput
@@ -32,8 +34,13 @@ def run(
     output = TableOutput(out, RANKED_LIST, ".csv", [None if model.is_dir() else model, *bars.params.files.values()])
     if model.exists() and not is_written(model):
         raise InputError(f"{model} holds no model: is its method among the `models`?")
-    loaded = load_model(model, bars.params.device)
-    ranking = ranked_list(loaded, bars.panel(), date, partial)
+    is_issued = bars.in_project and members is None and model.resolve() == layout.LIVE_MODEL.resolve()
+    with daily.JOURNAL.locked() if is_issued else nullcontext():
+        loaded = load_model(model, bars.params.device)
+        panel = bars.panel()
+        ranking = ranked_list(loaded, panel, date, partial)
+        if is_issued:
+            daily.journal_list(panel, ranking)
     output.write(ranking)
     if loaded.origin == "synthetic":
         logger.warning("This model was fitted on the synthetic demo market.")

@@ -18,6 +18,7 @@ from alphaloom.portfolio import Orders
 from alphaloom.sources.demo import demo_bars
 
 JOURNAL = Journal(Path("data/journal"))
+THURSDAY, FRIDAY, MONDAY, TUESDAY = "2024-05-16", "2024-05-17", "2024-05-20", "2024-05-21"
 
 
 @cache
@@ -64,6 +65,12 @@ def written():
     """The last orders, as shares by symbol that are negative for a sale."""
     table = pd.read_csv("orders.csv", index_col="symbol")
     return table["shares"].where(table["side"] == "buy", -table["shares"])
+
+
+def invested(cli):
+    """The holdings of an account that has bought all its orders of `FRIDAY`."""
+    order(cli, FRIDAY)
+    return written().to_dict()
 
 
 def verdicts():

@@ -84,7 +84,7 @@ def test_dvc_reruns_only_what_it_must_and_a_remote_restores_the_results(checkout
 
     # Loom's search takes its budget from `discover` too.
     searches = {"discover", "loom", "tune", "predict@alphapareto", "predict@alphapareto_tuned", "predict@loom"}
-    after_discovery = searches | {"predict@others", "backtest", "report"}
+    after_discovery = searches | {"live", "predict@others", "backtest", "report"}
     assert set(ran(run(checkout, "dvc", "exp", "run", "--temp", "-S", "discover.steps=1024"))) == after_discovery
     assert set(ran(run(checkout, "dvc", "exp", "run", "-S", "discover.steps=2048"))) == after_discovery
     assert json.loads(run(checkout, "dvc", "metrics", "diff", "--json"))["metrics/summary/alphapareto.json"]["test_ic"][
@@ -106,7 +106,7 @@ def test_a_choice_of_models_needs_no_language_model(checkout):
     run(checkout, "dvc", "metrics", "show")
 
     stages = ran(run(checkout, "dvc", "exp", "run", "-S", "models=[loom,alpha158]"))
-    assert set(stages) == {"others", "tune", "predict@others", "backtest", "report"}
+    assert set(stages) == {"others", "tune", "live", "predict@others", "backtest", "report"}
     assert list(json.loads((checkout / "metrics/backtest.json").read_text())) == ["loom", "alpha158"]
     assert ran(run(checkout, "dvc", "repro")) == []
     small_bars(seed=4).to_parquet(checkout / "bars.parquet")

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from alphaloom.api.arguments import Bars, ModelOrPath, PathText, TableLike, model_of, panel_of, params_of, source_of
 from alphaloom.errors import InputError
 from alphaloom.methods import Model
-from alphaloom.methods.ranking import day_of
 
 if TYPE_CHECKING:
     from alphaloom.live.monitor import Monitor
@@ -59,7 +58,7 @@ def orders(
     fitted, panel = model_of(model), panel_of(bars)
     folder = None if isinstance(model, Model) else Path(model).expanduser()
     card = Version.open(folder).card if folder and (folder / CARD).is_file() else Card.of(fitted)
-    calendar = checked_calendar(panel, day_of(panel, date), params, is_named=date is not None)
+    calendar = checked_calendar(panel, date, params)
     record = None if journal is None else Journal(Path(journal).expanduser())
     with record.locked() if record else nullcontext():
         plan = plan_day(fitted, card, panel, calendar, positions, cash, params, record, now)

@@ -183,13 +183,18 @@ class Journal:
         if revision:
             logger.warning(f"{revision} since the journal's last entry.")
 
-        data = {"origin": panel.origin, "first": str(panel.dates[0]), "newest": str(panel.dates[-1])}
         record = Record(
             date=today,
             issued_at=calendar.current_time(),
             release=version("alphaloom"),
             model=card,
-            data=data | {"stocks": len(digest.symbols), "checksum": digest.checksum},
+            data={
+                "origin": panel.origin,
+                "first": str(panel.dates[0]),
+                "newest": str(panel.dates[-1]),
+                "stocks": len(digest.symbols),
+                "checksum": digest.checksum,
+            },
             members=int(panel.universe[day].sum()),
             scored=len(ranking),
             revision=revision,

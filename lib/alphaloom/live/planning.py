@@ -9,6 +9,7 @@
 import logging
 import math
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ from alphaloom.live.versions import Card
 from alphaloom.live.wording import named
 from alphaloom.market import Panel
 from alphaloom.methods import Model
-from alphaloom.methods.ranking import partial_delivery, ranked_list
+from alphaloom.methods.ranking import day_of, partial_delivery, ranked_list
 from alphaloom.params import BacktestParams, Params
 from alphaloom.portfolio import History, Skill, Strategy, Target, Terms, plan_orders
 from alphaloom.portfolio.terms import BUY
@@ -70,19 +71,17 @@ class Plan:
         return self.account.cash + float(proceeds.sum() - self.orders["estimated_cost"].sum())
 
 
-def checked_calendar(panel: Panel, day: int, params: Params, is_named: bool) -> Calendar:
-    """The calendar from a day that orders can be planned on. One that `is_named` by the user may be long past."""
+def checked_calendar(panel: Panel, asked: Any, params: Params) -> Calendar:
+    """The calendar from a day that orders can be planned on: the newest, if it is current, or the date `asked` for."""
+    day = day_of(panel, asked)
     calendar = Calendar.around(panel, day, params.live.calendar)
-    if not (is_named or panel.synthetic):
+    if asked is None and not panel.synthetic:
         calendar.require_current()
     calendar.require_no_gap()
     if finding := partial_delivery(panel, day):
         raise InputError(f"{finding}. No orders are made from part of a day: wait for the rest")
-    if (
-        day
-        and np.array_equal(*(panel.quotes["volume"][row] for row in (day - 1, day)), equal_nan=True)
-        and (np.array_equal(*(panel.quotes["close"][row] for row in (day - 1, day)), equal_nan=True))
-    ):
+    quotes = (panel.quotes["close"], panel.quotes["volume"])
+    if day and all(np.array_equal(values[day - 1], values[day], equal_nan=True) for values in quotes):
         raise InputError(f"the bars of {calendar.today} are stale: every close and volume repeats the day before")
     return calendar
 
@@ -104,11 +103,11 @@ def plan_day(
     _require_usable(model, card, panel, today, params)
     if not (math.isfinite(cash) and abs(cash) <= _MOST_CASH):
         raise InputError(f"the cash should be an amount of money, not {cash}")
-    if holdings.as_of and holdings.as_of > calendar.tomorrow.item():
+    if holdings.as_of and holdings.as_of > calendar.tomorrow.astype(date):
         raise InputError(f"the holdings are dated {holdings.as_of}, after {calendar.tomorrow}, the day of these orders")
-    ranking = ranked_list(model, panel, today, partial=False)
+    ranking = ranked_list(model, panel, today)
 
-    earlier = [entry for entry in journal.accounts() if entry.date < today.item()] if journal else []
+    earlier = [entry for entry in journal.accounts() if entry.date < today.astype(date)] if journal else []
     previous = earlier[-1] if earlier else None
     exchange = Exchange(panel, slice(day, day + 1), trading)
     book = book_of(holdings, cash, exchange, previous)
@@ -142,7 +141,7 @@ def plan_day(
     is_split = book.reported != held
     account = AccountRecord(
         action=action,
-        trade_date=calendar.tomorrow.item(),
+        trade_date=calendar.tomorrow.astype(date),
         cash=book.positions.cash,
         value=value,
         shares=by_symbol(held, panel),

@@ -23,7 +23,7 @@ def is_rebalance(calendar: Calendar, dates: Dates, every: int | str, earlier: Se
         return True
     if not earlier or len(dates) < 2 or earlier[-1].date != dates[-2].item() or earlier[-1].kind == "rebalance":
         return False
-    return earlier[-1].account.trade_date < calendar.today.item() and bool(starts_period(dates[-2:], every)[0])
+    return earlier[-1].account.trade_date < calendar.today.astype(date) and bool(starts_period(dates[-2:], every)[0])
 
 
 def missed_rebalance(dates: Dates, every: int | str, accounts: Sequence[Entry]) -> date | None:

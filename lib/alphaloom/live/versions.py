@@ -65,7 +65,7 @@ class Card(Section):
         """In calendar days. It is negative for a day that the model knows the future of."""
         if self.learnt_until is None:
             raise InputError("the model doesn't record how old it is: fit it once more")
-        return (today.item() - self.learnt_until).days
+        return (today.astype(date) - self.learnt_until).days
 
     def is_due(self, today: np.datetime64, every: str) -> bool:
         """Whether a later period of the schedule has begun since it was fitted."""

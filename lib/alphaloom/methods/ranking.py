@@ -87,6 +87,8 @@ def day_of(panel: Panel, date: Any) -> int:
         wanted = pd.to_datetime(str(date), format="ISO8601").date()
     except ValueError:
         raise InputError(f"the date should be written as 2024-12-31, not {date}") from None
+    if wanted > panel.dates[-1].item():
+        raise InputError(f"{wanted} is not a trading day in the bars, which end on {panel.dates[-1]}: are they stale?")
     days = panel.days_between(wanted, wanted)
     if days.start == days.stop:
         nearest = panel.dates[np.clip(days.start - 1, 0, None)]

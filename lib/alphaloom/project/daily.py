@@ -1,7 +1,6 @@
 """A project's daily job: its journal, and the live model that belongs to its params."""
 
 import logging
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -58,11 +57,11 @@ def version_for(live: Version, today: np.datetime64, params: Params) -> Version:
     return live
 
 
-def journal_list(model: Path, panel: Panel, ranking: pd.DataFrame) -> None:
-    """Record a ranked list of the project's own bars, if it is the live model's."""
-    if model.resolve() == layout.LIVE_MODEL.resolve():
-        with JOURNAL.locked():
-            JOURNAL.append(Version.open(model).card, panel, ranking)
+def journal_list(panel: Panel, ranking: pd.DataFrame) -> None:
+    """Record the live model's ranked list. One that was made with hindsight would hide the day's real one."""
+    card = Version.open(layout.LIVE_MODEL).card
+    if card.age(np.datetime64(ranking["date"][0], "D")) >= 0:
+        JOURNAL.append(card, panel, ranking)
 
 
 def walk_forward(params: Params) -> Expectation | None:

@@ -98,7 +98,7 @@ def _twin_values(accounts: Sequence[Entry], days: Integers, exchange: Exchange) 
         rebalances |= set((np.flatnonzero(starts_period(exchange.dates, every)) + 1).tolist())
 
     def decide(day: int, positions: Positions, terms: Terms) -> Target:
-        entry = accounts[np.searchsorted(days, day, side="right") - 1]
+        entry = accounts[int(np.searchsorted(days, day, side="right")) - 1]
         scores = np.where(exchange.universe[day], score_grid([entry], panel), np.nan)
         strategy = strategy_for(entry.record.model, entry.account.settings, panel.dates[0])
         return strategy.target(scores, history.view(day), positions, terms)
