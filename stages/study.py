@@ -19,7 +19,7 @@ def run(
     demo: Annotated[bool, typer.Option("--demo", help="Try it on the demo market, in place of its own data.")] = False,
     settings: Settings = None,
 ) -> None:
-    """Run a grid of methods x universes x folds x seeds, and write its tables."""
+    """Run a grid of methods x universes x folds x seeds, and write its report and tables."""
     from alphaloom.errors import InputError
     from alphaloom.project import layout
     from alphaloom.project.workspace import Workspace
@@ -40,8 +40,8 @@ def run(
 
     if study.finished:
         with STUDY.writing(folder) as draft:
-            _write_tables(study, draft)
-        print(f"The tables are in {folder}.")
+            _write_results(name, study, draft)
+        print(f"The report is {folder / 'report.html'}, and its tables are beside it.")
     if study.failed:
         first, reason = next(iter(study.failed.items()))
         raise InputError(f"{len(study.failed)} of {len(plan.runs)} runs failed; the others are kept. {first}: {reason}")
@@ -60,16 +60,19 @@ def _folder(usual: Path, plan: "Plan") -> Path:
     return usual
 
 
-def _write_tables(study: "Study", folder: Path) -> None:
+def _write_results(name: str, study: "Study", folder: Path) -> None:
     from alphaloom.console import print_table
-    from alphaloom.storage.files import write_csv
+    from alphaloom.storage.files import write_csv, write_text
     from alphaloom.studies import summary
+    from alphaloom.studies.page import study_page
 
     write_csv(folder / "runs.csv", study.runs)
     write_csv(folder / "timings.csv", summary.timings_table(study))
     if stitched := summary.stitched_tables(study):
         write_csv(folder / "equity.csv", stitched[1])
-    for table in summary.all_tables(study):
+    tables = summary.all_tables(study)
+    for table in tables:
         table.save(folder)
         print(f"\n{table.title}")
         print_table(table.header[:8], [row[:8] for row in table.rows])
+    write_text(folder / "report.html", study_page(name, study, tables).html)

@@ -3,8 +3,9 @@ import pytest
 from scipy.signal import lfilter
 
 from alphaloom.evaluation import daily_ic
-from alphaloom.evaluation.breakdown import quantile_returns
 from alphaloom.evaluation.intervals import margin_of_mean
+from alphaloom.evaluation.quantiles import Quantiles
+from alphaloom.market.cross_section import rank
 
 
 @pytest.mark.parametrize("days", [230, 1000])
@@ -26,7 +27,6 @@ def test_too_few_days_give_no_interval():
 
 def test_quantile_returns_by_hand_and_with_ties():
     labels = np.array([[0.0, 0.1, 0.2, 0.5]])
-    np.testing.assert_allclose(
-        quantile_returns(np.array([[1, 2, 3, 4.0]]), labels, 2, 1)["excess_return"], [-0.15, 0.15]
-    )
-    assert quantile_returns(np.array([[1, 1, 1, 4.0]]), labels, 4, 1)["rows"].tolist() == [0, 3, 0, 1]
+    halves = Quantiles(rank(np.array([[1, 2, 3, 4.0]]), labels >= 0), labels, 2)
+    np.testing.assert_allclose(halves.excess_returns, [[-0.15, 0.15]], atol=1e-7)
+    assert Quantiles(rank(np.array([[1, 1, 1, 4.0]]), labels >= 0), labels, 4).sizes.tolist() == [[0, 3, 0, 1]]

@@ -1,5 +1,6 @@
 """From a saved pool to the backtest, the report and today's list."""
 
+import html
 import json
 import re
 from pathlib import Path
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 
 from alphaloom import api
+from alphaloom.formulas.printing import infix
 from tests.builders import small_bars
 
 POOL = "data/models/pool.json"
@@ -55,10 +57,10 @@ def test_the_report_stands_alone_keeps_text_as_text_and_repeats(cli, predicted):
     cli("backtest")
     cli("report")
     page = Path("metrics/report.html").read_text()
-    assert "<script" not in page
-    assert "&lt;script&gt;" in page
-    assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)', page))
-    assert all(formula in page for formula in json.loads(Path(POOL).read_text())["exprs"])
+    own_part = page.partition("<script>")[0]
+    assert "&lt;script&gt;alert(1)" in own_part
+    assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)', own_part))
+    assert all(infix(formula) in html.unescape(own_part) for formula in api.load_model(POOL).formulas)
     assert {path.suffix for path in Path("metrics/tables").glob("methods.*")} == {".csv", ".md", ".tex"}
     cli("report")
     assert Path("metrics/report.html").read_text() == page

@@ -60,7 +60,7 @@ def net_return_its_way(summary: pd.DataFrame) -> pd.Series:
 
 def _skill(figures: pd.Series, basis: Basis) -> str:
     ic = f"its rank IC is {_interval(figures, 'rank_ic', '.3f')}"
-    allowance = f", allowing for the {basis.tried:,} factors that were tried" if basis.tried > 1 else ""
+    allowance = f", allowing for the {basis.tried:,} that were tried" if basis.tried > 1 else ""
     if pd.isna(figures["p_value"]):
         return f"There are too few days to tell skill from luck: {ic}."
     if figures["corrected_p_value"] >= SIGNIFICANT:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from alphaloom.analysis import terms
 from alphaloom.analysis.conclusion import SIGNIFICANT, net_return_its_way
 from alphaloom.analysis.scan import MOST_IN_DETAIL
 from alphaloom.analysis.sheet import Sheet
@@ -23,6 +24,7 @@ def render_page(analysis: "Analysis") -> Page:
         "analysis/page.html.jinja",
         analysis=analysis,
         basis=analysis.basis,
+        terms=terms.all_terms(analysis.basis),
         sheets=[Sheet(analysis, name) for name in summary.index] if in_detail else [],
         ranking=_ranking(analysis, summary, sortable=True) if len(summary) > 1 else None,
         overview=[] if in_detail else [_overview(analysis)],

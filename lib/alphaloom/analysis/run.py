@@ -14,10 +14,9 @@ from alphaloom.analysis.factors import Factor
 from alphaloom.analysis.figures import Figures
 from alphaloom.analysis.long_short import Costs
 from alphaloom.analysis.result import Analysis
-from alphaloom.analysis.scan import Scan
+from alphaloom.analysis.scan import HORIZONS, Scan
 from alphaloom.errors import InputError
 from alphaloom.evaluation import Signal
-from alphaloom.evaluation.breakdown import HORIZONS
 from alphaloom.evaluation.formulas import NOISE_NOTE, distinct_names
 from alphaloom.evaluation.period import days_of
 from alphaloom.evaluation.signal import IN_SAMPLE, stored_test_window
@@ -26,7 +25,7 @@ from alphaloom.formulas.lists import LIBRARIES, Named, library_names, named_form
 from alphaloom.formulas.needs import lacking
 from alphaloom.formulas.printing import infix
 from alphaloom.market import Panel
-from alphaloom.params import DataParams, Params
+from alphaloom.params import BacktestParams, DataParams, LabelParams, Params
 from alphaloom.sources.signals import read_scores
 from alphaloom.sources.tables import Source
 
@@ -88,30 +87,45 @@ def analyze_factors(
         against = [] if model else list(LIBRARIES)
     against = [text for text in against if text.strip().lower() != NO_REFERENCES]
     references = _references(_known_formulas(against, dialect, panel), model, panel, days)
+    names = [*against, _name_of(model)] if model else against
+    analysis = analysis_of(factors, panel, days, params.label, params.backtest, tried, references, names)
+    for note in analysis.notes:
+        logger.warning(note)
+    return analysis
 
-    scan = Scan(factors, references, panel, days, params.label, params.backtest.quantiles)
-    costs = Costs.of(panel, days, params.backtest)
+
+def analysis_of(
+    factors: Sequence[Factor],
+    panel: Panel,
+    days: slice,
+    label: LabelParams,
+    trading: BacktestParams,
+    tried: int | None = None,
+    references: Sequence[Factor] = (),
+    against: Sequence[str] = (),
+) -> Analysis:
+    """The analysis of factors that are ready. It reads no bar after the `days`. `against` names the `references`."""
+    scan = Scan(factors, references, panel, days, label, trading.quantiles)
+    costs = Costs.of(panel, days, trading)
     figures = Figures(scan, costs)
     summary = figures.summary(tried or len(factors))
     if not summary["days"].any():
         raise InputError("no day has two stocks with different forward returns, so nothing can be ranked")
     notes = _notes(scan, summary.index[summary["days"] == 0].tolist())
-    for note in notes:
-        logger.warning(note)
     basis = Basis(
         data=panel.origin,
         first=str(panel.dates[days.start]),
         last=str(panel.dates[days.stop - 1]),
         stocks=round(panel.universe[days].sum(axis=1).mean()),
         sectors="sector" in panel.groups,
-        horizon=params.label.horizon,
-        lag=params.label.lag,
-        quantiles=params.backtest.quantiles,
+        horizon=label.horizon,
+        lag=label.lag,
+        quantiles=trading.quantiles,
         trading_cost_bps=float(costs.trading.mean() * 1e4),
-        borrow_bps=params.backtest.borrow_bps,
+        borrow_bps=trading.borrow_bps,
         days_per_year=float(costs.days_per_year),
         tried=tried or len(factors),
-        against=[*against, _name_of(model)] if model else against,
+        against=list(against),
         references=len(references),
     )
     texts = {factor.name: infix(factor.formula) for factor in factors if factor.formula is not None}

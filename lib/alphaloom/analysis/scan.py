@@ -10,7 +10,6 @@ from alphaloom.analysis.factors import Factor
 from alphaloom.analysis.measures import SERIES, Measurer
 from alphaloom.compute.threads import parallel_map
 from alphaloom.console import progress
-from alphaloom.evaluation.breakdown import HORIZONS
 from alphaloom.evaluation.formulas import is_rounding_noise
 from alphaloom.evaluation.styles import STYLE_LOOKBACK
 from alphaloom.formulas import Formula, require_fields
@@ -20,6 +19,7 @@ from alphaloom.market import Panel
 from alphaloom.params import LabelParams
 from alphaloom.types import Floats, Integers
 
+HORIZONS = (1, 2, 5, 10, 20, 40)
 MOST_IN_DETAIL = 10
 
 

@@ -48,7 +48,7 @@ class Sheet:
 
     def charts(self) -> list[Chart]:
         daily = self._analysis.daily.loc[self.name]
-        monthly = daily.resample("ME").mean().dropna(subset="ic")
+        monthly = daily.resample("MS").mean().dropna(subset="ic")
         makers = (self._by_year, self._by_horizon, self._by_quantile, self._exposures)
         drawn = [self._through_time(monthly), *(make() for make in makers)]
         drawn += [self._long_short(daily), self._turnover(monthly)]
@@ -110,8 +110,7 @@ class Sheet:
         curves = {"After costs": net, "Before costs": gross}
         if self._figures["rank_ic"] < 0:
             curves["Reversed, after costs"] = net - 2 * gross
-        step = len(daily) // _MOST_POINTS + 1
-        series = [Series(name, curve.iloc[(len(curve) - 1) % step :: step]) for name, curve in curves.items()]
+        series = [Series(name, charts.thinned(curve, _MOST_POINTS)) for name, curve in curves.items()]
         return Chart(
             "Long-short return",
             "Buying the highest quantile and selling the lowest. Summed, not compounded, by the date of the scores.",

@@ -91,15 +91,16 @@ class Signal:
         write_long_table(path, self.frame, metadata)
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        """Read a file that `save` wrote. `sources.signals` reads any other."""
+    def load(cls, path: Path, since: date | None = None) -> Self:
+        """Read a file that `save` wrote, or only its rows `since` a date. `sources.signals` reads any other."""
         with reading(path, "a signal written by `alphaloom predict`"):
             stored_test_window(path)
-            return cls.from_parquet(path)
+            return cls.from_parquet(path, since)
 
     @classmethod
-    def from_parquet(cls, source: Path | BinaryIO) -> Self:
-        return cls(pyarrow.parquet.read_table(source, read_dictionary=["symbol"]).to_pandas())
+    def from_parquet(cls, source: Path | BinaryIO, since: date | None = None) -> Self:
+        filters = since and [("date", ">=", pd.Timestamp(since))]
+        return cls(pyarrow.parquet.read_table(source, read_dictionary=["symbol"], filters=filters).to_pandas())
 
     def _stocks(self, panel: Panel) -> Integers:
         """The place of each of its distinct symbols among the panel's, or -1."""

@@ -6,7 +6,7 @@ A `spec` is a format that Python and Plotly read alike, such as `.3f` or `.1%`.
 import html
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,9 @@ _COLOURS = ("#1f5fa8", "#d9730d", "#2e8b6a", "#8a4fb5", "#b3364a", "#5b646f")
 _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 _PATTERNS = ("", "/", ".", "\\", "x", "-")
 _MARKERS = ("circle", "x-thin-open", "diamond", "square-open", "triangle-up", "cross-thin-open")
+MOST_SERIES = len(_DASHES)  # that can be told apart
 _FAINT = "#c3ccd6"
+_INK = "#1d232b"
 _HEIGHT = 300
 _ROW_HEIGHT = 18
 _LONGEST_LABEL = 60
@@ -40,16 +42,84 @@ class Chart:
     caption: str
     figure: Json
     wide: bool = False
+    kind: ClassVar[str] = "chart"
+
+
+def thinned(values: pd.Series, most: int) -> pd.Series:
+    """At most that many evenly spaced values, the last among them, which keeps a page small."""
+    step = max(len(values) - 1, 0) // most + 1
+    return values.iloc[(len(values) - 1) % step :: step]
 
 
 def lines(series: Sequence[Series], spec: str, behind: Series | None = None) -> Json:
     """Lines through time, and perhaps faint bars `behind` them."""
     traces = [] if behind is None else [_dated(behind, spec) | {"type": "bar", "marker": {"color": _FAINT}}]
-    for number, one in enumerate(series):
-        line = {"color": _nth(_COLOURS, number), "dash": _nth(_DASHES, number), "width": 2}
-        traces.append(_dated(one, spec) | {"type": "scatter", "mode": "lines", "line": line})
-    xaxis = {"type": "date", "hoverformat": "%Y-%m-%d"}
+    traces += [_dated(one, spec) | _line(number) for number, one in enumerate(series)]
+    xaxis = {"type": "date", "hoverformat": "%Y-%m-%d", "automargin": "bottom"}
     return _figure(traces, xaxis=xaxis, yaxis=_value_axis(spec), hovermode="x unified")
+
+
+def area(series: Series, spec: str) -> Json:
+    """A low chart of one line through time, filled to 0."""
+    figure = lines([series], spec)
+    figure["data"][0] |= {"fill": "tozeroy", "line": {"color": _COLOURS[4], "width": 1}}
+    figure["layout"]["height"] = 170
+    return figure
+
+
+def curves(series: Sequence[Series], spec: str, along: str, marks: Sequence[Series] = ()) -> Json:
+    """Lines against a count, such as steps. Each of the `marks` is drawn as points, in the colour of its line."""
+    dotted = {"mode": "lines+markers", "marker": {"size": 4}}
+    traces = [_counted(one, spec) | _line(number) | dotted for number, one in enumerate(series)]
+    for number, one in enumerate(marks):
+        marker = {"color": _nth(_COLOURS, number), "symbol": _nth(("star", "diamond"), number), "size": 13}
+        traces.append(_counted(one, spec) | {"type": "scatter", "mode": "markers", "marker": marker})
+    xaxis: Json = {"title": {"text": _inert(along), "standoff": 6}, "hoverformat": ",d", "automargin": "bottom"}
+    if all(one.values.index.max() < 10 for one in series):
+        xaxis["dtick"] = 1
+    return _figure(traces, xaxis=xaxis, yaxis=_value_axis(spec), hovermode="x unified")
+
+
+def correlations(matrix: pd.DataFrame) -> Json:
+    """A square for each pair, darker as their correlation lies further from 0. Its sign is given on hover."""
+    trace = {
+        "type": "heatmap",
+        "x": [_inert(label) for label in matrix.columns],
+        "y": [_inert(label) for label in matrix.index],
+        "z": matrix.abs().round(2).fillna(0).to_numpy().tolist(),
+        "customdata": matrix.round(2).fillna(0).to_numpy().tolist(),
+        "zmin": 0,
+        "zmax": 1,
+        "colorscale": [[0, "#fff"], [1, _COLOURS[0]]],
+        "colorbar": {"thickness": 10},
+        "hovertemplate": "%{y} and %{x}: %{customdata:+.2f}<extra></extra>",
+    }
+    axis = {"type": "category", "showgrid": False}
+    return _figure([trace], xaxis=axis, yaxis=axis | {"autorange": "reversed"})
+
+
+def with_levels(figure: Json, name: str, levels: Sequence[float]) -> Json:
+    """The figure with level lines, such as a mandate's limits, which the legend names."""
+    shapes = [
+        _rule(name, is_listed=place == 0) | {"xref": "paper", "x0": 0, "x1": 1, "y0": level, "y1": level}
+        for place, level in enumerate(levels)
+    ]
+    if not shapes:
+        return figure
+    room = {"autorangeoptions": {"include": [1.15 * level for level in levels]}}  # or one would look like a frame
+    return _laid_out(figure, shapes=shapes, showlegend=True, yaxis=figure["layout"]["yaxis"] | room)
+
+
+def with_labels(figure: Json) -> Json:
+    """A figure of bars with each one's value written on it, which a printed page needs."""
+    labels = {"textposition": "auto", "cliponaxis": False}
+    return figure | {"data": [trace | labels | {"texttemplate": trace["hovertemplate"]} for trace in figure["data"]]}
+
+
+def with_upright(figure: Json, name: str, place: float) -> Json:
+    """The figure with an upright line at one place along it, which the legend names."""
+    shape = _rule(name, is_listed=True) | {"yref": "paper", "y0": 0, "y1": 1, "x0": place, "x1": place}
+    return _laid_out(figure, shapes=[shape], showlegend=True)
 
 
 def bars(series: Sequence[Series], spec: str, category: str = "", sideways: bool = False) -> Json:
@@ -68,8 +138,9 @@ def bars(series: Sequence[Series], spec: str, category: str = "", sideways: bool
             "hovertemplate": f"%{{{across}:{spec}}}",
         }
         if one.margins is not None:
-            trace[f"error_{across}"] = {"array": _numbers(one.margins), "color": "#1d232b", "thickness": 1, "width": 2}
-            trace["customdata"] = ["" if pd.isna(margin) else f" ± {margin:{spec}}" for margin in one.margins]
+            trace[f"error_{across}"] = {"array": _numbers(one.margins), "color": _INK, "thickness": 1, "width": 2}
+            unsigned = spec.removeprefix("+")
+            trace["customdata"] = ["" if pd.isna(margin) else f" ± {margin:{unsigned}}" for margin in one.margins]
             trace["hovertemplate"] += "%{customdata}"
         traces.append(trace)
     categories: Json = {"type": "category", "title": {"text": _inert(category), "standoff": 6}}
@@ -100,6 +171,28 @@ def points(groups: dict[str, pd.DataFrame], spec: str) -> Json:
     return _figure(traces, xaxis=xaxis, yaxis=yaxis, hovermode="closest", height=420)
 
 
+def _line(number: int) -> Json:
+    line = {"color": _nth(_COLOURS, number), "dash": _nth(_DASHES, number), "width": 2}
+    return {"type": "scatter", "mode": "lines", "line": line}
+
+
+def _rule(name: str, is_listed: bool) -> Json:
+    return {"type": "line", "name": _inert(name), "showlegend": is_listed, "line": {"color": _INK, "width": 1}}
+
+
+def _laid_out(figure: Json, **layout: Any) -> Json:
+    return figure | {"layout": figure["layout"] | layout}
+
+
+def _counted(series: Series, spec: str) -> Json:
+    return {
+        "name": _inert(series.name),
+        "x": _numbers(series.values.index),
+        "y": _numbers(series.values),
+        "hovertemplate": f"%{{y:{spec}}}",
+    }
+
+
 def _dated(series: Series, spec: str) -> Json:
     return {
         "name": _inert(series.name),
@@ -114,8 +207,8 @@ def _figure(traces: list[Json], **layout: Any) -> Json:
         layout[axis] = {"automargin": True, "gridcolor": "#eceff3", "zerolinecolor": "#8b949e"} | layout[axis]
     common = {
         "height": _HEIGHT,
-        "margin": {"l": 8, "r": 8, "t": 24, "b": 8},
-        "font": {"family": "system-ui, sans-serif", "size": 12, "color": "#1d232b"},
+        "margin": {"l": 56, "r": 8, "t": 24, "b": 24},  # room for most labels, or the layout may never settle
+        "font": {"family": "system-ui, sans-serif", "size": 12, "color": _INK},
         "showlegend": len(traces) > 1,
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
         "hoverlabel": {"namelength": -1},
@@ -124,7 +217,7 @@ def _figure(traces: list[Json], **layout: Any) -> Json:
 
 
 def _value_axis(spec: str) -> Json:
-    return {"tickformat": f"{spec[:-1]}~{spec[-1]}", "rangemode": "tozero"}
+    return {"tickformat": f"{spec[:-1].removeprefix('+')}~{spec[-1]}", "rangemode": "tozero"}
 
 
 def _numbers(values: Iterable[float]) -> list[float | None]:

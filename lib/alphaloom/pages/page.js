@@ -1,18 +1,33 @@
 "use strict";
 
+const PRINTED_WIDTH = 680; // of an A4 page within its margins, in pixels
+const PRINTED_SCALE = 0.8;
+
 // Each chart's figure is the JSON in the script element that follows it.
+function figureOf(chart) {
+  return JSON.parse(chart.nextElementSibling.textContent);
+}
+
 function drawCharts() {
-  const isTouched = matchMedia("(pointer: coarse)").matches; // there a drag scrolls the page
+  const isTouched = matchMedia("(pointer: coarse)").matches; // there a drag scrolls the page, until Zoom is tapped
   const config = { responsive: true, displaylogo: false, modeBarButtons: [["zoom2d", "resetScale2d"]] };
-  if (isTouched) config.displayModeBar = false;
+  if (isTouched) config.displayModeBar = true;
   for (const chart of document.querySelectorAll(".chart")) {
-    const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
+    const { data, layout } = figureOf(chart);
     Plotly.newPlot(chart, data, { ...layout, dragmode: isTouched ? false : "zoom" }, config);
   }
 }
 
-function fitCharts() {
-  for (const chart of document.querySelectorAll(".chart")) Plotly.relayout(chart, { autosize: true });
+// A browser gives no time to measure the printed page, so its width is set beforehand.
+function fitCharts(isPrinted) {
+  for (const chart of document.querySelectorAll(".chart")) {
+    const { height, font } = figureOf(chart).layout;
+    const size = isPrinted
+      ? { width: PRINTED_WIDTH, height: height * PRINTED_SCALE, "font.size": font.size * PRINTED_SCALE }
+      : { width: null, autosize: true, height, "font.size": font.size };
+    chart.style.height = `${size.height}px`;
+    Plotly.relayout(chart, size);
+  }
 }
 
 // Numbers sort from the largest at first, and text from A. Missing numbers always come last.
@@ -47,5 +62,6 @@ for (const button of document.querySelectorAll("th button")) {
 for (const search of document.querySelectorAll("input[type=search]")) {
   search.addEventListener("input", () => showMatches(search));
 }
-matchMedia("print").addEventListener("change", fitCharts);
+addEventListener("beforeprint", () => fitCharts(true));
+addEventListener("afterprint", () => fitCharts(false));
 drawCharts();

@@ -2,18 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import pandas as pd
 
 MISSING = "n/a"
+_SHORT_TEXT = 28  # letters that a cell keeps on one line
 
 
 def shown(value: Any, spec: str) -> str:
     """A figure as a page shows it."""
     if pd.isna(value):
         return MISSING
-    return format(value, f"z{spec}" if isinstance(value, float) else spec)
+    if not isinstance(value, float):
+        return format(value, spec)
+    return format(value, f"+z{spec[1:]}" if spec.startswith("+") else f"z{spec}")
+
+
+def counted(count: int, noun: str) -> str:
+    """As in `1 trial` and `1,200 trials`."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 class Card(NamedTuple):
@@ -28,7 +36,7 @@ class Card(NamedTuple):
 class Column:
     """A table's column, which shows the frame's column `key`. One with no `spec` is text.
 
-    `margin` names a column to show after a ±, and `detail` a column of text to show under it.
+    `margin` names a column to show under it in the `margin_form`, and `detail` a column of text to show there.
     """
 
     key: str
@@ -36,6 +44,8 @@ class Column:
     spec: str | None = None
     margin: str | None = None
     detail: str | None = None
+    margin_form: str = "± {}"
+    missing: str = MISSING
 
 
 class Cell(NamedTuple):
@@ -45,16 +55,25 @@ class Cell(NamedTuple):
     detail: str = ""
     number: float | None = None
 
+    @property
+    def is_wordy(self) -> bool:
+        return max(len(self.text), len(self.detail)) > _SHORT_TEXT
+
 
 @dataclass(frozen=True, eq=False)
 class PageTable:
-    """A frame's `columns`. A `sortable` one sorts by a click on a heading, and can be searched."""
+    """A frame's `columns`. A `sortable` one sorts by a click on a heading, and can be searched.
+
+    In a section, one that isn't `wide` shares its row with another block.
+    """
 
     title: str
     caption: str
     frame: pd.DataFrame
     columns: Sequence[Column]
     sortable: bool = False
+    wide: bool = True
+    kind: ClassVar[str] = "table"
 
     @property
     def rows(self) -> list[list[Cell]]:
@@ -64,10 +83,11 @@ class PageTable:
 def _cell(row: dict[str, Any], column: Column) -> Cell:
     value = row[column.key]
     if pd.isna(value):
-        return Cell(MISSING)
+        return Cell(column.missing)
     if column.spec is None:
         has_detail = column.detail and pd.notna(row[column.detail]) and row[column.detail] != value
         return Cell(str(value), row[column.detail] if column.detail and has_detail else "")
-    has_margin = column.margin and pd.notna(row[column.margin])
-    margin = f"± {shown(row[column.margin], column.spec)}" if column.margin and has_margin else ""
+    margin = ""
+    if column.margin and pd.notna(row[column.margin]):
+        margin = column.margin_form.format(shown(row[column.margin], column.spec.removeprefix("+")))
     return Cell(shown(value, column.spec), margin, float(f"{value:.6g}"))

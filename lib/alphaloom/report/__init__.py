@@ -1,1 +1,1 @@
-"""Tables and one self-contained page, from what the pipeline wrote."""
+"""The report: its tables, and the sections of the page that the pipeline and a study share."""

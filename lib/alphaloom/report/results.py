@@ -1,130 +1,100 @@
-"""Everything that the report shows of one model."""
+"""Everything that the pipeline's report shows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from alphaloom.evaluation import Signal, daily_ic, mean_of_known
-from alphaloom.evaluation.breakdown import ic_by_horizon, ic_by_year, quantile_returns
-from alphaloom.evaluation.intervals import margin_of_mean
-from alphaloom.evaluation.objectives import alpha_covariance
-from alphaloom.formulas.lists import library_names
+from alphaloom.analysis import Analysis
+from alphaloom.evaluation import Signal
+from alphaloom.evaluation.objectives import diversity_entropy
 from alphaloom.market import Dataset
 from alphaloom.methods import Model
-from alphaloom.methods.combiners.common.model import CombinedModel
-from alphaloom.methods.searches.common.model import PoolModel
-from alphaloom.types import Floats
-
-DRIVERS = 20
-
-
-@dataclass(frozen=True, eq=False)
-class Breakdown:
-    """What is worked out from a signal. All but a pool's `formulas` is on test days that the model never saw."""
-
-    by_year: pd.DataFrame
-    by_horizon: pd.DataFrame
-    quantiles: pd.DataFrame
-    unscored: int
-    correlation: Floats | None
-    formulas: pd.DataFrame | None
-
-    @classmethod
-    def of(cls, signal: Signal, model: Model, dataset: Dataset, quantiles: int) -> Self:
-        panel = dataset.panel
-        test = dataset.labelled_days("test")
-        labels = dataset.labels[test]
-        signal = signal.held_out()
-        scores = signal.grid(panel, slice(None))
-        pool, weights = _main_formulas(model)
-        alphas = pool.alphas(panel, test) if pool else signal.alpha_grids(panel, test)
-        return cls(
-            by_year=ic_by_year(scores, dataset).query("window == 'test'"),
-            by_horizon=ic_by_horizon(scores, dataset, "test"),
-            quantiles=quantile_returns(scores[test], labels, quantiles, dataset.label.horizon),
-            unscored=int((~np.isnan(labels) & np.isnan(scores[test])).sum()),
-            correlation=_correlation(alphas, dataset) if len(alphas) > 1 else None,
-            formulas=_formulas(pool, weights, dataset) if pool else None,
-        )
+from alphaloom.methods.storage import Provenance
+from alphaloom.report.account import Account
+from alphaloom.report.make_up import MakeUp
+from alphaloom.report.signals import analyse
+from alphaloom.report.training import Tuning
 
 
 @dataclass(frozen=True, eq=False)
 class ModelResults:
-    """One model's results. `figures` has train, valid and test; from `backtest` to `capacity` is its backtest's."""
+    """One model's results. `figures` are its fit's, with train, valid and test.
+
+    `analysis` is of its test window, and `unscored` counts the labelled rows there that it has no score for.
+    """
 
     name: str
-    learnt_until: date | None
-    figures: dict[str, Any]
+    provenance: Provenance
+    figures: Mapping[str, Any]
     curve: pd.DataFrame
-    backtest: dict[str, Any]
-    daily: pd.DataFrame
-    attribution: pd.DataFrame
-    exposures: pd.DataFrame
-    risk: pd.DataFrame
-    capacity: pd.DataFrame
-    breakdown: Breakdown
+    account: Account
+    analysis: Analysis | None
+    make_up: MakeUp
+    unscored: int
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        model: Model,
+        figures: Mapping[str, Any],
+        curve: pd.DataFrame,
+        signal: Signal,
+        account: Account,
+        dataset: Dataset,
+        quantiles: int,
+    ) -> Self:
+        panel = dataset.panel
+        judged, test = np.zeros(len(panel.dates), bool), dataset.labelled_days("test", model.lookback)
+        judged[test] = True
+        if model.learnt_until:
+            judged &= panel.dates > np.datetime64(model.learnt_until)
+        trading = account.settings.model_copy(update={"quantiles": quantiles})
+        analysis = analyse(name, signal, panel, judged, dataset.label, trading, account.metrics["trials"])
+        unscored = int((np.isnan(signal.grid(panel, test)) & ~np.isnan(dataset.labels[test])).sum())
+        make_up = MakeUp.of(model, signal, dataset)
+        return cls(name, model.provenance, figures, curve, account, analysis, make_up, unscored)
+
+    @property
+    def valid_ic(self) -> float:
+        """It is below any other if there is none."""
+        ic = self.figures["valid"]["ic"]
+        return -np.inf if ic is None else ic
+
+    @property
+    def objectives(self) -> dict[str, float | None]:
+        """Its RRE, both PFS and DH on test. A model of many formulas has the DH of those that drive it."""
+        figures = {key: self.figures["test"].get(key) for key in ("rre", "pfs", "pfs_code", "dh")}
+        if figures["dh"] is None and self.make_up.covariance is not None:
+            figures["dh"] = diversity_entropy(self.make_up.covariance)
+        return figures
 
     @property
     def traded_in_sample(self) -> bool:
         """Whether `backtest.period` asked for days that it learnt from."""
-        return self.learnt_until is not None and self.backtest["first"] < str(self.learnt_until)
+        learnt_until = self.provenance.learnt_until
+        return learnt_until is not None and self.account.metrics["first"] < str(learnt_until)
 
 
 @dataclass(frozen=True, eq=False)
-class Tuning:
-    """One method's tuning. `trials` has a column for each tuned param, by dotted key. Trial 0 is the untuned run."""
+class Results:
+    """A project's results. A tuned model is among the `models` only if a trial won.
 
-    method: str
-    tuned_name: str
-    objective: str
-    winner: int
-    trials: pd.DataFrame
+    `validation` is what `validate` found, `stamp` is the features', and `earlier_trials` are of earlier experiments.
+    """
+
+    models: Sequence[ModelResults]
+    chosen: ModelResults
+    tunings: Sequence[Tuning]
+    dataset: Dataset
+    validation: Mapping[str, Any]
+    stamp: Mapping[str, Any]
+    earlier_trials: int
 
     @property
-    def keys(self) -> list[str]:
-        return [column for column in self.trials.columns if "." in column]
-
-    @property
-    def verdict(self) -> str:
-        if self.winner:
-            return f"Trial {self.winner} beat the untuned run, trial 0, by more than a standard error."
-        return "No trial beat the untuned run, trial 0, by a standard error, so the untuned params stay."
-
-
-def _correlation(alphas: Sequence[Floats], dataset: Dataset) -> Floats:
-    covariance = alpha_covariance(alphas, dataset.panel.universe[dataset.labelled_days("test")])
-    spread = np.sqrt(covariance.diagonal()).clip(1e-12)
-    return covariance / np.outer(spread, spread)
-
-
-def _main_formulas(model: Model) -> tuple[PoolModel | None, dict[str, Any]]:
-    """All of a pool, or those that drive a larger model, with the columns that say how much each counts."""
-    if isinstance(model, CombinedModel):
-        drivers = model.drivers(DRIVERS)
-        slopes = tuple(model.slopes[n] for n in drivers)
-        pool = PoolModel(tuple(model.formulas[n] for n in drivers), slopes, model.anchors)
-        shares = [model.shares[n] for n in drivers]
-        return pool, {
-            "name": [library_names().get(formula, "mined") for formula in pool.formulas],
-            "share": shares,
-            "slope": slopes,
-        }
-    return (model, {"weight": model.weights}) if isinstance(model, PoolModel) else (None, {})
-
-
-def _formulas(pool: PoolModel, weights: dict[str, Any], dataset: Dataset) -> pd.DataFrame:
-    columns: dict[str, Any] = {
-        "no.": np.arange(1, len(pool.formulas) + 1),
-        "formula": [str(formula) for formula in pool.formulas],
-        **weights,
-    }
-    for window in dataset.split.windows:
-        days = dataset.labelled_days(window, pool.lookback)
-        ics = [daily_ic(alpha, dataset.labels[days]) for alpha in pool.alphas(dataset.panel, days)]
-        columns[f"{window}_ic"] = [mean_of_known(daily) for daily in ics]
-        columns[f"{window}_ic_margin"] = [margin_of_mean(daily, dataset.label.horizon) for daily in ics]
-    return pd.DataFrame(columns)
+    def chosen_first(self) -> list[ModelResults]:
+        """The chosen model, then the others by their validation ICs."""
+        return sorted(self.models, key=lambda model: (model is not self.chosen, -model.valid_ic))

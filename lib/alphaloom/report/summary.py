@@ -13,15 +13,14 @@ def summary_of(model: ModelResults, is_chosen: bool) -> dict[str, Any]:
         "valid_ic": model.figures["valid"]["ic"],
         "test_ic": model.figures["test"]["ic"],
         "neutral_ic": model.figures["test"]["neutral_ic"],
-        "excess_return": model.backtest["excess_return"],
-        "tracking_error": model.backtest["tracking_error"],
-        "information_ratio": model.backtest["information_ratio"],
-        "confidence": model.backtest["deflated_information_ratio"],
+        "excess_return": model.account.metrics["excess_return"],
+        "tracking_error": model.account.metrics["tracking_error"],
+        "information_ratio": model.account.metrics["information_ratio"],
+        "confidence": model.account.metrics["deflated_information_ratio"],
     }
     return {"chosen": is_chosen} | {name: value and round(value, 4) for name, value in figures.items()}
 
 
 def excess_table(model: ModelResults) -> pd.DataFrame:
     """The running sum of each day's return less the benchmark's."""
-    daily = model.daily
-    return daily[["date"]].assign(excess_return=(daily["return"] - daily["benchmark_return"]).cumsum())
+    return model.account.excess.cumsum().rename("excess_return").reset_index()

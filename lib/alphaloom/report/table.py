@@ -1,19 +1,22 @@
 """One table, written as CSV, Markdown and LaTeX. Users' text stays text in each."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from alphaloom.pages.tables import Column, PageTable
 from alphaloom.storage.files import write_csv, write_text
 
 _SPREADS = {"_margin": "{} ± {}", "_std": "{} ({})"}
 _CAPITALS = {"ic": "IC", "icir": "ICIR", "rre": "RRE", "pfs": "PFS", "dh": "DH"}
 _NAMES = {"sharpe": "Sharpe", "sortino": "Sortino", "calmar": "Calmar"}
-_PERCENTS = ("return", "volatility", "drawdown", "annual_cost", "coverage", "tracking_error")
+# These are probabilities, whose usual names read as ratios.
+_CONFIDENCES = {"deflated_sharpe": "confidence in Sharpe", "deflated_information_ratio": "confidence of skill"}
+_PERCENTS = ("return", "volatility", "drawdown", "annual_cost", "coverage", "tracking_error", *_CONFIDENCES)
 _RATIOS = ("sharpe", "sortino", "calmar", "ratio", "icir", "turnover")
 _LATEX = {
     "\\": r"\textbackslash{}",
@@ -51,7 +54,7 @@ class ReportTable:
         spelling = _CAPITALS | _NAMES
         return [
             column if "." in column else " ".join(spelling.get(word, word) for word in column.split("_"))
-            for column in self.columns
+            for column in (_CONFIDENCES.get(name, name) for name in self.columns)
         ]
 
     @property
@@ -77,10 +80,31 @@ class ReportTable:
         caption = _latex(f"{self.title}. {self.caption}")
         return cells.to_latex(column_format=aligns, position_float="centering", hrules=True, caption=caption)
 
+    def on_page(self, without: Collection[str] = ()) -> PageTable:
+        """The table as a part of a page, less some columns."""
+        columns = [
+            self._page_column(key, title if "." in key else title[:1].upper() + title[1:])
+            for key, title in zip(self.columns, self.header, strict=True)
+            if key not in without
+        ]
+        return PageTable(self.title, self.caption, self.frame, columns)
+
     def save(self, folder: Path) -> None:
         write_csv(folder / f"{self.name}.csv", self.frame)
         write_text(folder / f"{self.name}.md", self.markdown())
         write_text(folder / f"{self.name}.tex", self.latex())
+
+    def _page_column(self, key: str, title: str) -> Column:
+        values = self.frame[key]
+        if pd.api.types.is_integer_dtype(values):
+            return Column(key, title, ",d")
+        if not pd.api.types.is_float_dtype(values):
+            return Column(key, title)
+        column = Column(key, title, self.formats.get(key) or _usual_format(key))
+        for suffix, pattern in _SPREADS.items():
+            if key + suffix in self.frame:
+                return replace(column, margin=key + suffix, margin_form=pattern.removeprefix("{} "))
+        return column
 
     def _cell(self, row: Mapping[Any, Any], column: str) -> str:
         value = row[column]

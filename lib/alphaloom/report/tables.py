@@ -1,15 +1,19 @@
-"""The report's tables."""
+"""The tables that are written beside the pipeline's page."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
-from alphaloom.report.results import ModelResults, Tuning
+from alphaloom.report.results import ModelResults
 from alphaloom.report.table import ReportTable
+from alphaloom.report.training import Tuning
 
 INTERVALS = "± is a 95% interval that allows for overlapping labels."
-DEFLATED = "A deflated ratio is the confidence that the ratio beats the luckiest of as many trials with no skill."
+DEFLATED = (
+    "The confidence of skill is the probability that the information ratio beats that of the luckiest trial with no "
+    "skill. It is also called the deflated ratio."
+)
 _PERFORMANCE = ("annual_return", "volatility", "sharpe", "sortino", "calmar", "max_drawdown")
 _RELATIVE = ("excess_return", "tracking_error", "information_ratio")
 
@@ -31,15 +35,18 @@ def methods_table(models: Sequence[ModelResults]) -> ReportTable:
             for end in ("", "_margin")
         }
         | {"test_icir": model.figures["test"]["icir"]}
-        | {key: model.figures["test"].get(key) for key in ("rre", "pfs", "dh")}
+        | model.objectives
         for model in models
     ]
     caption = f"{INTERVALS} Train fitted the models and validation chose them, so only test is out of sample."
-    caption += " RRE, PFS and DH are on test."
-    for model in models:
-        if model.figures["refitted"]:
-            caption += f" {model.name} was refitted through validation: train and valid are from before that."
+    caption += f" RRE, PFS and DH are on test.{refits(models)}"
     return _table("methods", "Predictive power", rows, caption, models)
+
+
+def refits(models: Sequence[ModelResults]) -> str:
+    """A sentence to end a caption with, if any model was refitted."""
+    names = ", ".join(model.name for model in models if model.figures["refitted"])
+    return names and f" For {names}, train and validation are from before a refit through validation."
 
 
 def trust_table(models: Sequence[ModelResults]) -> ReportTable:
@@ -50,11 +57,11 @@ def trust_table(models: Sequence[ModelResults]) -> ReportTable:
             {"method": model.name, "train_ic": train["ic"], "test_ic": test["ic"]}
             | {"drop": None if None in (train["ic"], test["ic"]) else train["ic"] - test["ic"]}
             | {f"style-neutral_ic{end}": test[f"neutral_ic{end}"] for end in ("", "_margin")}
-            | {key: model.backtest[key] for key in ("trials", "deflated_sharpe", "deflated_information_ratio")}
+            | {key: model.account.metrics[key] for key in ("trials", "deflated_sharpe", "deflated_information_ratio")}
         )
     caption = (
         "A large drop from train to test is a sign of overfitting. The style-neutral IC is on test, once size, "
-        f"volatility, momentum and reversal are regressed out of the scores. {DEFLATED} Look for 0.95."
+        f"volatility, momentum and reversal are regressed out of the scores. {DEFLATED} Look for 95%."
     )
     return _table("trust", "How far to trust it", rows, caption, models)
 
@@ -62,12 +69,12 @@ def trust_table(models: Sequence[ModelResults]) -> ReportTable:
 def backtest_table(models: Sequence[ModelResults]) -> ReportTable:
     rows = []
     for model in models:
-        result = model.backtest
+        result = model.account.metrics
         trading = {key: result[key] for key in ("annual_turnover", "annual_cost", "blocked_orders")}
         for basis, figures, more in (("net", result, trading), ("gross", result["gross"], {})):
             own = {key: figures[key] for key in (*_PERFORMANCE, *_RELATIVE)}
             rows.append({"method": model.name, "basis": basis} | own | more)
-    about = models[0].backtest
+    about = models[0].account.metrics
     for name in ("benchmark", "index"):
         if name in about:
             rows.append({"method": name, "basis": "gross"} | {key: about[name][key] for key in _PERFORMANCE})
@@ -84,49 +91,53 @@ def backtest_table(models: Sequence[ModelResults]) -> ReportTable:
 
 def attribution_table(models: Sequence[ModelResults]) -> ReportTable:
     rows = [
-        {"method": model.name, "excess_return": model.backtest["excess_return"], **model.backtest["attribution"]}
-        | {key: model.backtest[key] for key in ("mean_cash", "beta", "risk_bias")}
+        {
+            "method": model.name,
+            "excess_return": model.account.metrics["excess_return"],
+            **model.account.metrics["attribution"],
+        }
+        | {key: model.account.metrics[key] for key in ("mean_cash", "beta", "risk_bias")}
         for model in models
     ]
     caption = (
         "The six parts sum to the yearly excess return. Market is from not being fully invested, and timing from "
         "fills before the close. The risk bias is realised over forecast tracking error, and should be near 1."
     )
-    formats = dict.fromkeys(["excess_return", *models[0].backtest["attribution"]], "+.2%")
+    formats = dict.fromkeys(["excess_return", *models[0].account.metrics["attribution"]], "+.2%")
     formats |= {"mean_cash": ".1%", "beta": ".2f", "risk_bias": ".2f"}
     return _table("attribution", "Where the excess return came from", rows, caption, models, formats)
 
 
 def capacity_table(models: Sequence[ModelResults]) -> ReportTable:
-    rows = [{"method": model.name, **row} for model in models for row in model.capacity.to_dict("records")]
+    rows = _stacked({model.name: model.account.capacity for model in models})
     caption = "Each row is a whole backtest with that capital, net of costs and impact."
     return _table("capacity", "Capacity", rows, caption, models, {"capital": ",.0f", "mean_cash": ".1%"})
 
 
 def years_table(models: Sequence[ModelResults]) -> ReportTable:
-    rows = [{"method": model.name, **row} for model in models for row in model.breakdown.by_year.to_dict("records")]
+    years = {model.name: model.analysis and model.analysis.by_year.assign(window="test") for model in models}
+    rows = _stacked(years).reindex(columns=["method", "window", "year", "ic", "ic_margin"])
     return _table("ic_by_year", "IC by year", rows, f"On the test window. {INTERVALS}", models)
 
 
 def pool_table(model: ModelResults) -> ReportTable | None:
-    if model.breakdown.formulas is None:
+    make_up = model.make_up
+    if not make_up.formulas:
         return None
-    if "share" in model.breakdown.formulas:
-        caption = (
-            "Slopes are those of the linear model closest to it on the days that it learnt from, and shares split that "
-            f"model's variance. Each IC is the formula's own. {INTERVALS}"
-        )
-        title = f"The formulas that drive {model.name}"
-        formats = {"share": ".1%", "slope": "+.3f"}
-        return _table(f"drivers_{model.name}", title, model.breakdown.formulas, caption, [model], formats)
-    caption = f"A weight applies to the formula's daily z-score, and each IC is the formula's own. {INTERVALS}"
-    title = f"The pool of {model.name}"
-    return _table(f"pool_{model.name}", title, model.breakdown.formulas, caption, [model], {"weight": "+.4f"})
+    name = f"{'pool' if make_up.is_pool else 'drivers'}_{model.name}"
+    formats = {"weight": "+.4f", "share": ".1%", "slope": "+.3f"}
+    return _table(name, make_up.title(model.name), make_up.figures, f"{make_up.caption} {INTERVALS}", [model], formats)
 
 
 def trials_table(tuning: Tuning) -> ReportTable:
     formats = dict.fromkeys(tuning.keys, "g") | {"gain": "+.3f"}
     return ReportTable(f"trials_{tuning.method}", f"Trials of {tuning.method}", tuning.trials, tuning.verdict, formats)
+
+
+def _stacked(tables: Mapping[str, pd.DataFrame | None]) -> pd.DataFrame:
+    """Each model's rows under its name."""
+    known = {name: table.to_dict("records") for name, table in tables.items() if table is not None}
+    return pd.DataFrame([{"method": name, **row} for name, rows in known.items() for row in rows])
 
 
 def _table(
