@@ -45,5 +45,6 @@ def test_figures_are_alike_in_parts(use_small_parts):
     whole = assess(Reversal(), small_dataset(), ["train"])["train"]
     use_small_parts()
     parts = assess(Reversal(), small_dataset(), ["train"])["train"]
-    assert parts.pop("pfs") == pytest.approx(whole.pop("pfs"), abs=0.01)  # its noise is drawn anew
+    for key, tolerance in {"pfs": 0.01, "pfs_code": 0.05}.items():  # their noise is drawn anew
+        assert parts.pop(key) == pytest.approx(whole.pop(key), abs=tolerance)
     assert parts == pytest.approx(whole, abs=1e-5)

@@ -9,10 +9,11 @@ import numpy as np
 from alphaloom.errors import InputError
 from alphaloom.evaluation import Signal, daily_ic, daily_rank_ic, mean_of_known
 from alphaloom.evaluation.ic import summarise
-from alphaloom.evaluation.objectives import daily_objectives, perturbation_noise
+from alphaloom.evaluation.objectives import code_spread, daily_objectives, perturbation_fidelity, perturbation_noise
 from alphaloom.evaluation.skill import measure_skill
 from alphaloom.evaluation.styles import without_styles
 from alphaloom.market import Dataset, Panel
+from alphaloom.market.cross_section import rank
 from alphaloom.market.periods import periods
 from alphaloom.methods.base import Fit
 from alphaloom.methods.model import Model
@@ -22,15 +23,16 @@ from alphaloom.types import Floats
 def score_figures(scores: Floats, labels: Floats, panel: Panel, days: slice, horizon: int) -> dict[str, Any]:
     """The ICs of days x stocks scores, with their margins, and the scores' stability and robustness."""
     rng = np.random.default_rng(0)
+    spread = code_spread(labels)
     parts = []
     for period in periods(days, len(panel.symbols)):
         overlap = int(period.start > days.start)  # stability compares each day with the one before
         own = slice(period.start - overlap, period.stop)
         rows = slice(own.start - days.start, own.stop - days.start)
-        parts.append(_daily_figures(scores[rows], labels[rows], panel, own, rng)[:, overlap:])
-    ic, rank_ic, neutral_ic, rre, pfs = np.hstack(parts)
+        parts.append(_daily_figures(scores[rows], labels[rows], panel, own, rng, spread)[:, overlap:])
+    ic, rank_ic, neutral_ic, rre, pfs, pfs_code = np.hstack(parts)
     ics = summarise(horizon, ic=ic, rank_ic=rank_ic, neutral_ic=neutral_ic)
-    return {**ics, "rre": mean_of_known(rre), "pfs": mean_of_known(pfs)}
+    return {**ics, "rre": mean_of_known(rre), "pfs": mean_of_known(pfs), "pfs_code": mean_of_known(pfs_code)}
 
 
 def assess(model: Model, dataset: Dataset, splits: Sequence[str], signal: Signal | None = None) -> dict[str, Any]:
@@ -62,11 +64,16 @@ def assess_fit(fit: Fit, dataset: Dataset, splits: Sequence[str], signal: Signal
     return figures
 
 
-def _daily_figures(scores: Floats, labels: Floats, panel: Panel, days: slice, rng: np.random.Generator) -> Floats:
-    """Each day's IC, rank IC, neutral IC, RRE and PFS, as five rows."""
+def _daily_figures(
+    scores: Floats, labels: Floats, panel: Panel, days: slice, rng: np.random.Generator, spread: float
+) -> Floats:
+    """Each day's IC, rank IC, neutral IC, RRE, PFS, and PFS under noise of that `spread`, as six rows."""
     neutral = daily_ic(without_styles(scores, panel, days), labels)
     objectives = daily_objectives(scores, panel.universe[days], perturbation_noise(labels, rng))
-    return np.array([daily_ic(scores, labels), daily_rank_ic(scores, labels), neutral, *objectives.values()])
+    pfs_code = perturbation_fidelity(
+        scores, rank(scores, panel.universe[days]), perturbation_noise(labels, rng, spread)
+    )
+    return np.array([daily_ic(scores, labels), daily_rank_ic(scores, labels), neutral, *objectives.values(), pfs_code])
 
 
 def _judged_days(model: Model, dataset: Dataset, split: str) -> slice:

@@ -33,7 +33,7 @@ def summary_table(study: Study) -> ReportTable:
 def objectives_table(study: Study) -> ReportTable:
     """AlphaPareto's other three objectives, for each method."""
     frame = _mean_and_spread(
-        _finished(study).rename(columns=lambda name: name.removeprefix("test_")), ["rre", "pfs", "dh"]
+        _finished(study).rename(columns=lambda name: name.removeprefix("test_")), ["rre", "pfs", "pfs_code", "dh"]
     )
     return ReportTable(
         "objectives", _title("Stability, robustness and diversity", study), frame, f"On test. {_SPREAD}."

@@ -56,12 +56,15 @@ class Agent(Proposer):
             learning_rate=settings.ppo.learning_rate,
             ent_coef=settings.ppo.entropy,
             gamma=1.0,
-            gae_lambda=1.0,
+            gae_lambda=settings.ppo.gae_lambda,
             rollout_buffer_class=EpisodeBuffer,
             rollout_buffer_kwargs={"settle": environments.settle},
             policy_kwargs={
                 "features_extractor_class": DraftAndPool,
-                "features_extractor_kwargs": {"pool_width": self.encoder.width},
+                "features_extractor_kwargs": {
+                    "pool_width": self.encoder.width,
+                    "centred": settings.fusion == "centred",
+                },
                 "optimizer_kwargs": {"eps": 1e-5, "fused": True},
             },
             seed=run.seed,

@@ -26,8 +26,10 @@ class DraftAndPool(BaseFeaturesExtractor):
 
     pool: Tensor
 
-    def __init__(self, observation_space: spaces.Box, pool_width: int) -> None:
+    def __init__(self, observation_space: spaces.Box, pool_width: int, centred: bool = True) -> None:
         super().__init__(observation_space, features_dim=TOKEN_WIDTH)
+        # Centred on 1, a new pool shifts the policy and doesn't scramble it. The paper's product is not.
+        self.pool_offset = 1.0 if centred else 0.0
         self.tokens = nn.Embedding(int(observation_space.high.max()) + 1, TOKEN_WIDTH, padding_idx=PADDING)
         self.positions = nn.Parameter(torch.randn(observation_space.shape[0], TOKEN_WIDTH))
         self.lstm = nn.LSTM(TOKEN_WIDTH, TOKEN_WIDTH, num_layers=2, dropout=DROPOUT, batch_first=True)
@@ -40,8 +42,7 @@ class DraftAndPool(BaseFeaturesExtractor):
     def forward(self, observations: Tensor) -> Tensor:
         fused = self.draft_network(self._encode_drafts(observations.long()))
         if self.pool_network is not None:
-            # Centred on 1, so that a new pool shifts the policy and doesn't scramble it.
-            fused = fused * (1 + self.pool_network(self.pool))
+            fused = fused * (self.pool_offset + self.pool_network(self.pool))
         return self.fusion_network(fused)
 
     def _encode_drafts(self, tokens: Tensor) -> Tensor:

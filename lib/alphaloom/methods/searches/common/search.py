@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from alphaloom.console import progress
 from alphaloom.errors import NothingLearnt
 from alphaloom.evaluation import daily_ic, mean_of_known
-from alphaloom.evaluation.objectives import diversity_entropy, perturbation_noise, signal_objectives
+from alphaloom.evaluation.objectives import code_spread, diversity_entropy, perturbation_noise, signal_objectives
 from alphaloom.formulas import Engine, Formula, Grammar, parse, to_tokens
 from alphaloom.formulas.lists import formulas_of
 from alphaloom.market import Dataset
@@ -76,8 +76,9 @@ class PoolSearch:
         self.steps = 0
         self.curve: list[dict[str, float]] = []
         self._validation = Engine(panel, lookback, dataset.labelled_days("valid"))
+        spread = code_spread(self.space.labels) if settings.pfs_noise == "code" else None
         # Drawn once, so that PFS changes only when the pool does.
-        self._noise = perturbation_noise(self.space.labels, np.random.default_rng(seed))
+        self._noise = perturbation_noise(self.space.labels, np.random.default_rng(seed), spread)
         self._objectives: tuple[int, Floats] = (0, np.zeros(len(OBJECTIVES)))
         self._verdicts: list[str] = []
         self._best: tuple[float, int, list[Formula]] = (-np.inf, 0, [])
