@@ -3,16 +3,17 @@ from math import exp, sqrt
 import pytest
 import torch
 
+from alphaloom.methods import as_method
 from alphaloom.methods.networks.maple.loss import MapleLoss, soft_ranks
-from alphaloom.params import MapleParams
+from alphaloom.params import MapleParams, build_params
 
 # Three evenly spaced values become -h, 0, h whatever the squashing, so each rho is a simple fraction.
 LABELS, HALF = torch.tensor([-0.1, 0.0, 0.1]), sqrt(0.5)
 SAME, SWAPPED, REVERSED = [1.0, 2, 3], [2.0, 1, 3], [3.0, 2, 1]
 
 
-def losses(*alphas, **settings):
-    loss = MapleLoss(MapleParams(alphas=len(alphas), **settings))
+def losses(*alphas, tails="top", **settings):
+    loss = MapleLoss(MapleParams(alphas=len(alphas), **settings), tails)
     return {name: value.item() for name, value in loss(torch.tensor(alphas).T, LABELS).items()}
 
 
@@ -31,6 +32,23 @@ def test_extreme_by_hand():
     coverage, rest = 1 + 2 * 0.8 / 3, (1 + exp(-2)) / (1 + exp(8))
     assert losses(SAME)["extreme"] == pytest.approx(-coverage * (0.5 + 0.5 * rest), abs=1e-6)
     assert losses(SWAPPED)["extreme"] == pytest.approx(-coverage * 0.5, abs=1e-6)
+
+
+def test_both_tails_share_the_extreme_weight():
+    # SWAPPED has the winner right, and gives the loser a middling score, which earns nothing.
+    assert losses(SAME, tails="both")["extreme"] == pytest.approx(losses(SAME)["extreme"], abs=1e-6)
+    assert losses(SWAPPED, tails="both")["extreme"] == pytest.approx(losses(SWAPPED)["extreme"] / 2, abs=1e-3)
+
+
+@pytest.mark.parametrize(("preset", "pays"), [("default", False), ("paper", True)])
+def test_only_the_papers_loss_pays_for_volatility(preset, pays):
+    torch.manual_seed(0)
+    volatility = torch.linspace(0.2, 2, 300)
+    labels = volatility * torch.randn(300)
+    network = as_method("maple", build_params({"preset": preset, "maple.alphas": 1})).network()
+    # A day and its mirror image, so that volatility says nothing of the mean return.
+    loss = sum(network.losses(volatility[:, None], sign * labels)["loss"].item() for sign in (1, -1)) / 2
+    assert loss < -0.1 if pays else loss == pytest.approx(0, abs=1e-5)
 
 
 def test_diversity_by_hand_counts_an_opposite_as_a_copy():

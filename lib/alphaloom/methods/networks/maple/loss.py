@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from alphaloom.params.methods import HeadParams
+from alphaloom.params.methods import HeadParams, Tails
 
 _EPSILON = 1e-8
 _START_SHARPNESS = 10.0
@@ -22,10 +22,15 @@ def soft_ranks(values: Tensor) -> Tensor:
 
 
 class MapleLoss(nn.Module):
-    """The Spearman, extreme-rank and diversity losses, and their weighted sum."""
+    """The Spearman, extreme-rank and diversity losses, and their weighted sum.
 
-    def __init__(self, settings: HeadParams) -> None:
+    The paper's extreme-rank loss weighs the `top` tail alone. It never charges for a high score on a loser, so it pays
+    for stocks that move far either way. With `both`, the two tails share that weight.
+    """
+
+    def __init__(self, settings: HeadParams, tails: Tails = "top") -> None:
         super().__init__()
+        self.tails = tails
         self.weights = {name: getattr(settings, f"{name}_weight") for name in ("spearman", "extreme", "diversity")}
         # xi is the softplus of one, and gamma the sigmoid of the other.
         self.sharpness = nn.Parameter(torch.full((settings.alphas,), math.log(math.expm1(_START_SHARPNESS))))
@@ -33,16 +38,19 @@ class MapleLoss(nn.Module):
 
     def forward(self, predictions: Tensor, labels: Tensor) -> dict[str, Tensor]:
         ranks = soft_ranks(predictions)
+        weights = self._top_weights(labels)
+        if self.tails == "both":
+            weights = (weights + self._top_weights(-labels)) / 2
         alphas = predictions.shape[1]
         agreement = ranks * soft_ranks(labels[:, None])
         terms = {
             "spearman": -agreement.sum(dim=0).mean(),
-            "extreme": -(agreement * self._extreme_weights(labels)).sum(dim=0).mean(),
+            "extreme": -(agreement * weights).sum(dim=0).mean(),
             "diversity": (ranks.T @ ranks).triu(1).abs().sum() / max(1, math.comb(alphas, 2)),
         }
         return {"loss": torch.stack([self.weights[name] * term for name, term in terms.items()]).sum(), **terms}
 
-    def _extreme_weights(self, labels: Tensor) -> Tensor:
+    def _top_weights(self, labels: Tensor) -> Tensor:
         """C * v: near C for the stocks that did best, and near 0 from the margin down."""
         stocks = len(labels)
         ordered = labels.sort().values

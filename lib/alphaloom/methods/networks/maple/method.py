@@ -21,7 +21,7 @@ class MapleNetwork(WindowNetwork):
         self.outputs = settings.alphas
         self.norm = nn.LayerNorm(settings.width)
         self.head = build_head(settings)
-        self.loss = MapleLoss(settings)
+        self.loss = MapleLoss(settings, settings.extreme_tails)
 
     def predict(self, windows: Tensor) -> Tensor:
         return self.head(self.norm(encode(self.backbone, windows)))
@@ -38,6 +38,9 @@ class Maple(MapleParams, NetworkMethod):
 
     name = "maple"
     objective = "valid_sharpe"
+
+    def unused_settings(self) -> list[str]:
+        return [] if self.extreme_weight else ["extreme_tails"]
 
     def network(self) -> MapleNetwork:
         return MapleNetwork(self)
