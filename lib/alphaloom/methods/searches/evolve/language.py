@@ -11,7 +11,6 @@ from random import Random
 
 from alphaloom.formulas import OPERATORS, Call, Constant, Formula
 from alphaloom.formulas.grammar import LONG_WINDOWS
-from alphaloom.methods.searches.common.tidying import cancels_out
 
 LAGS = (1, 2, 5, 20)
 MAX_TOKENS = 8  # measures and operators in a statistic
@@ -58,6 +57,7 @@ class Language:
     def __init__(self, measures: Sequence[Formula], max_lookback: int, rng: Random) -> None:
         self._measures = list(measures)
         self._is_measure = frozenset(measures).__contains__
+        self._own_measures = frozenset(measure for measure in measures if not _is_shared(measure))
         self._max_lookback = max_lookback
         self._rng = rng
         self._windows = [days for days in LONG_WINDOWS if days <= max_lookback]
@@ -75,8 +75,9 @@ class Language:
     def _allowed(self, write: Callable[[], Formula]) -> Formula:
         while True:
             formula = write()
-            is_small = sum(1 for _ in self._nodes(formula)) <= MAX_TOKENS
-            if is_small and formula.lookback <= self._max_lookback and not cancels_out(formula):
+            nodes = [node for _, node in self._nodes(formula)]
+            is_small = len(nodes) <= MAX_TOKENS and formula.lookback <= self._max_lookback
+            if is_small and not self._own_measures.isdisjoint(nodes) and not any(map(_repeats_an_operand, nodes)):
                 return formula
 
     def _compound(self) -> Formula:
@@ -155,6 +156,15 @@ class Language:
         if isinstance(formula, Call) and not self._is_measure(formula):
             for position, operand in enumerate(formula.operands):
                 yield from self._nodes(operand, (*path, position))
+
+
+def _is_shared(measure: Formula) -> bool:
+    """Whether a whole market or sector has the same value, so that it says nothing of a stock by itself."""
+    return isinstance(measure, Call) and measure.operator.name in ("CsMean", "GroupMean")
+
+
+def _repeats_an_operand(node: Formula) -> bool:
+    return isinstance(node, Call) and len(set(node.operands)) < len(node.operands)
 
 
 def _grafted(formula: Formula, path: Path, graft: Formula) -> Formula:

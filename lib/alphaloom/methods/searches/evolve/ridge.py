@@ -109,7 +109,7 @@ class Ridge:
     def restore(self, state: dict[str, list]) -> None:
         known = self.known
         for formula in map(parse, state["kept"]):
-            self._values[len(self.formulas)] = self.sample.values([formula], slice(None), known)[0]
+            self.sample.measure([formula], slice(None), known, self._values[len(self.formulas)][None])
             self.formulas.append(formula)
         self.gram = np.array(state["gram"])
         self._with_targets = np.array(state["targets"])

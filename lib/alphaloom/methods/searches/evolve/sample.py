@@ -8,7 +8,7 @@
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -32,7 +32,8 @@ _GROUP_STOCKS = 128
 _MOST_CELLS = 320_000
 _DAYS_IN_A_YEAR = 250
 _BATCH = 32  # formulas in one task or program
-_STEADY_DAYS = 20
+_STEADY_DAYS = 40
+_STEADY_STOCKS = 200
 
 
 class Sample:
@@ -67,7 +68,9 @@ class Sample:
             values = engine.values([measure])[0]
             for group in self.groups:
                 group.hold(measure, values)
-        self._last_days = Slab(self.panel, slice(max(0, days.stop - _STEADY_DAYS), days.stop), max_lookback, False)
+        few = _of_stocks(self.panel, np.flatnonzero(self.among[-1])[:_STEADY_STOCKS], days.stop)
+        self._last_days = Slab(few, slice(max(0, days.stop - _STEADY_DAYS), days.stop), max_lookback, all_stocks=False)
+        self._steady: dict[Formula, bool] = {}
 
     def columns(self, groups: slice) -> slice:
         """Where some groups' stocks lie."""
@@ -79,55 +82,59 @@ class Sample:
         engine = Engine(self.panel, max(formula.lookback for formula in formulas), self._span)
         batches = range(0, len(formulas), 2 * _BATCH)
         programs = [engine.program(formulas[first : first + 2 * _BATCH]) for first in batches]
-        out.fill(0)
 
         def fill(slab: Slab) -> None:
             rows = slice(*np.searchsorted(self.days, [slab.days.start, slab.days.stop]))
             days, among = self.days[rows] - slab.days.start, slab.take(self.among[rows])
+            out[:, rows] = 0
             for first, program in zip(batches, programs, strict=True):
                 for number, values in slab.run(program):
                     out[first + number, rows][:, slab.stocks] = squash(values[days], among)
 
         parallel_map(fill, engine.slabs)
 
-    def values(self, formulas: Sequence[Formula], groups: slice, known: Mapping[Formula, Floats]) -> Floats:
-        """The squashed values of statistics and products on some groups, as formulas x days x their stocks.
+    def measure(self, formulas: Sequence[Formula], groups: slice, known: Mapping[Formula, Floats], out: Floats) -> None:
+        """Write the squashed values of statistics and products to `out`, which is formulas x days x the groups' stocks.
 
-        `known` has those of founders and members on all the groups, for the products that are made of them.
+        `known` has those of the model's formulas on all the groups, for the products that are made of them.
         """
         columns = self.columns(groups)
         among = np.ascontiguousarray(self.among[:, columns])
-        parts = dict.fromkeys(part for formula in formulas for part in factors(formula) or [formula])
-        statistics = [part for part in parts if part not in known]
-        raw = np.empty((len(statistics), *among.shape), np.float32)
+        rows = dict(zip(formulas, out, strict=True))
+        pairs = {formula: factors(formula) for formula in formulas}
+        missing = list(dict.fromkeys(part for pair in pairs.values() for part in pair if part not in known))
+        parts = np.empty((len(missing), *among.shape), np.float32)
+        if missing:
+            self.measure(missing, groups, known, parts)
+        measured = dict(zip(missing, parts, strict=True))
+
+        def centred_rank(factor: Formula) -> Floats:
+            values = measured[factor] if factor in measured else known[factor][:, columns]
+            return rank(values, values != 0) - np.float32(0.5)  # squashing keeps the order, and makes a missing value 0
+
+        statistics = [formula for formula in formulas if not pairs[formula]]
         for group in self.groups[groups]:
             own = slice(group.stocks.start - columns.start, group.stocks.stop - columns.start)
-            group.compute(statistics, raw[:, :, own])
-        squashed = {part: known[part][:, columns] for part in parts if part in known}
-        squashed |= {part: squash(values, among, values) for part, values in zip(statistics, raw, strict=True)}
-        if len(statistics) == len(formulas) and statistics == list(formulas):
-            return raw
-        out = np.empty((len(formulas), *among.shape), np.float32)
-        ranked = dict.fromkeys(part for formula in formulas for part in factors(formula))
-        # Squashing keeps the order, and leaves exactly 0 where a value is missing.
-        ranks = {part: rank(squashed[part], squashed[part] != 0) - np.float32(0.5) for part in ranked}
+            for statistic, values in group.sampled(statistics):
+                rows[statistic][:, own] = values
         for formula, row in zip(formulas, out, strict=True):
-            if pair := factors(formula):
-                squash(ranks[pair[0]] * ranks[pair[1]], among, row)
-            else:
-                row[:] = squashed[formula]
-        return out
+            values = np.multiply(*map(centred_rank, pairs[formula])) if pairs[formula] else rows[formula]
+            squash(values, among, row)
 
     def is_steady(self, formula: Formula) -> bool:
         """Whether its ranks are more than rounding errors, so that any file of the same bars would give them."""
-        slab = self._last_days
-        program = Program([formula])
-        plain, nudged = (
-            zscore(rank(values, slab.universe), slab.universe).ravel()
-            for scale in (1.0, NUDGE)
-            for _, values in slab.run(program, price_scale=scale)
-        )
-        return bool(plain.any()) and not is_unsteady(formula, plain, nudged)
+        if pair := factors(formula):
+            return all(map(self.is_steady, pair))
+        if formula not in self._steady:
+            slab = self._last_days
+            program = Program([formula])
+            plain, nudged = (
+                zscore(rank(values, slab.universe), slab.universe).ravel()
+                for scale in (1.0, NUDGE)
+                for _, values in slab.run(program, price_scale=scale)
+            )
+            self._steady[formula] = bool(plain.any()) and not is_unsteady(formula, plain, nudged)
+        return self._steady[formula]
 
 
 class _Group:
@@ -148,14 +155,15 @@ class _Group:
         bars = self._measures[measure] = np.full(self._shape, np.nan, np.float32)
         bars.ravel()[self._bar_cells] = values[:, self.stocks][self._traded]
 
-    def compute(self, statistics: Sequence[Formula], out: Floats) -> None:
-        """Write each one's sampled days. It reuses the subformulas that it shares with the one before it."""
+    def sampled(self, statistics: Sequence[Formula]) -> Iterator[tuple[Formula, Floats]]:
+        """Each one and its sampled days. It reuses the subformulas that it shares with the one before it."""
         before: dict[Formula, Floats] = {}
-        with np.errstate(all="ignore"):
-            for statistic, row in zip(statistics, out, strict=True):
-                made: dict[Formula, Floats] = {}
-                row[:] = self._bars(statistic, before, made).take(self._sampled_cells, mode="clip")
-                before = made
+        for statistic in statistics:
+            made: dict[Formula, Floats] = {}
+            with np.errstate(all="ignore"):
+                bars = self._bars(statistic, before, made)
+            yield statistic, bars.take(self._sampled_cells, mode="clip")
+            before = made
 
     def _bars(self, node: Formula, before: Mapping[Formula, Floats], made: dict[Formula, Floats]) -> Floats:
         if isinstance(node, Constant):

@@ -9,18 +9,20 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import islice
 from random import Random
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from alphaloom.compute.threads import parallel_map
 from alphaloom.console import progress
 from alphaloom.formulas import Formula, parse
 from alphaloom.market import Dataset
 from alphaloom.methods.base import Run
 from alphaloom.methods.checkpoints import Checkpoints, State
 from alphaloom.methods.searches.evolve.language import Language, factors, product
-from alphaloom.methods.searches.evolve.pay import Judge
+from alphaloom.methods.searches.evolve.pay import Folds, Heat
 from alphaloom.methods.searches.evolve.ridge import Ridge
 from alphaloom.methods.searches.evolve.sample import Sample
 from alphaloom.params.evolve import EvolutionParams
@@ -31,11 +33,10 @@ _LEAST_GENERATIONS = 4
 _STRANGERS = 0.25  # of a generation
 _RANDOM_PRODUCTS = 0.25  # of random search's draws
 _HEAT_GROUPS = 3
-_FINALISTS = 0.12  # of a generation
-_PARENTS = 100
+_FINALISTS = 64
+_TRIPLES = 1
 _CROSSED = 96
 _BEST_PRODUCTS = 32
-_SHORTLIST = 48
 _ADMITTED = 24  # in a generation, at most
 _LEAST_NOVELTY = 0.05  # the share of a formula's variance that no single other may explain
 _ATTEMPTS = 5  # for each new candidate, so that a small language can't stall the search
@@ -81,6 +82,7 @@ class Evolution:
         self._admitted = max(_ADMITTED, math.ceil(1.5 * settings.size / self.generations))
         sample = Sample(dataset, targets, settings.stocks, settings.max_lookback, seed)
         self.ridge = Ridge(sample, founders, settings.size + self._admitted, settings)
+        self._scratch = np.empty((_FINALISTS + _BEST_PRODUCTS, *sample.among.shape), np.float32)
         self.curve: list[dict[str, float]] = []
         self._seen: set[str] = set()
         self._parents: list[Formula] = []
@@ -104,15 +106,12 @@ class Evolution:
 
     def _one_generation(self, rng: Random) -> None:
         residuals = self.ridge.residuals()
-        judge = Judge(self.ridge, residuals, slice(None))
-        entrants = self._through_heat(self._candidates(rng), residuals)
+        finalists = self._through_heat(self._candidates(rng), residuals)
         if not self._at_random:
-            entrants += self._crossed(residuals)
-        pays = judge.pays(entrants)
-        ranked = _ranked(entrants, pays)[: np.count_nonzero(pays > 0)]
-        self._admit(ranked[: max(_SHORTLIST, 2 * self._admitted)], judge)
+            finalists += self._crossed(residuals)
+        pays = self._admit(finalists, residuals)
         self.ridge.prune(self._settings.size)
-        self._parents = [formula for formula in ranked if not factors(formula)][:_PARENTS]
+        self._parents = [formula for formula in _ranked(finalists, pays) if not factors(formula)]
 
     def _candidates(self, rng: Random) -> list[Formula]:
         """New ones, with siblings side by side, since they share subformulas."""
@@ -145,23 +144,22 @@ class Evolution:
         return [formula for family in families.values() for formula in family]
 
     def _through_heat(self, candidates: list[Formula], residuals: Floats) -> list[Formula]:
-        """Those that do best on a few groups of stocks. A small market needs no heat."""
+        """Those that do best on a few groups of stocks, or on all of a small market."""
         heats = len(self.ridge.sample.groups) // _HEAT_GROUPS
-        if heats < 2:
-            return candidates
-        first = len(self.curve) % heats * _HEAT_GROUPS
-        pays = Judge(self.ridge, residuals, slice(first, first + _HEAT_GROUPS)).pays(candidates)
-        through = set(_ranked(candidates, pays)[: math.ceil(_FINALISTS * len(candidates))])
+        first = len(self.curve) % max(1, heats) * _HEAT_GROUPS
+        groups = slice(first, first + _HEAT_GROUPS) if heats > 1 else slice(None)
+        pays = Heat(self.ridge, residuals, groups).pays(candidates)
+        through = set(_ranked(candidates, pays)[: min(_FINALISTS, np.isfinite(pays).sum())])
         return [formula for formula in candidates if formula in through]
 
     def _crossed(self, residuals: Floats) -> list[Formula]:
         """The products of the model's formulas that covary most with what it leaves."""
         ridge = self.ridge
-        fits = [not factors(each) and each.lookback <= ridge.sample.max_lookback for each in ridge.formulas]
         rng = np.random.default_rng([self._seed, len(self.curve)])
         # Gumbel noise makes it a draw in proportion to the weights' sizes, so that each generation has other pairs.
-        keys = np.log(np.abs(ridge.weights()) + 1e-12) + rng.gumbel(size=len(fits))
-        chosen = [number for number in np.argsort(-keys).tolist() if fits[number]][:_CROSSED]
+        keys = np.log(np.abs(ridge.weights()) + 1e-12) + rng.gumbel(size=len(ridge.formulas))
+        drawn = (number for number in np.argsort(-keys).tolist() if self._can_be_crossed(ridge.formulas[number]))
+        chosen = list(islice(drawn, _CROSSED))
         sums = np.zeros((len(chosen),) * 2)
         for day, left in enumerate(residuals):
             values = ridge.values[chosen, day]
@@ -179,23 +177,32 @@ class Evolution:
                 sizes[:, factor] *= 0.9
         return products
 
-    def _admit(self, shortlist: list[Formula], judge: Judge) -> None:
-        """Forward selection, with exact covariances."""
-        if not shortlist:
-            return
+    def _can_be_crossed(self, formula: Formula) -> bool:
+        sample = self.ridge.sample
+        return (_TRIPLES > sum(1 for _ in filter(factors,factors(formula))) + bool(factors(formula))) and formula.lookback <= sample.max_lookback and sample.is_steady(formula)
+
+    def _admit(self, shortlist: list[Formula], residuals: Floats) -> Floats:
+        """Forward selection, with exact covariances on the whole sample. Returns the pays before any was admitted."""
         ridge = self.ridge
-        values = judge.values(shortlist)
+        values = self._scratch[: len(shortlist)]
+        known = ridge.known
+        parallel_map(
+            lambda at: ridge.sample.measure(shortlist[at : at + 16], slice(None), known, values[at : at + 16]),
+            range(0, len(shortlist), 16),
+        )
+        judge = Folds(ridge.sample, residuals, slice(None))
         with_earlier = ridge.covariances(values, ridge.values)
         own_gram = ridge.own_gram(values)
         novel = own_gram - with_earlier @ np.linalg.solve(ridge.gram, with_earlier.T)
-        covariances = judge.fold_covariances(values)
+        covariances = judge.covariances(values)
+        first_pays = judge.pays(covariances, novel.diagonal())
         spreads = np.sqrt(own_gram.diagonal() - ridge.penalties(values, ridge.cells)).clip(1e-9)
         earlier_spreads = np.sqrt((ridge.gram.diagonal() - ridge.penalties_now).clip(1e-9))
         likeness = (np.abs(with_earlier) / earlier_spreads).max(axis=1) / spreads
         is_open = likeness**2 < 1 - _LEAST_NOVELTY
         picks: list[int] = []
         while len(picks) < self._admitted:
-            pays = np.where(is_open, judge.held_out(covariances, novel.diagonal().clip(1e-9)), 0)
+            pays = np.where(is_open, judge.pays(covariances, novel.diagonal().clip(1e-9)), 0)
             pick = int(pays.argmax())
             if pays[pick] <= 0:
                 break
@@ -209,6 +216,7 @@ class Evolution:
         ridge.add(
             [shortlist[pick] for pick in picks], values[picks], with_earlier[picks], own_gram[np.ix_(picks, picks)]
         )
+        return first_pays
 
     def _state(self) -> State:
         parents = list(map(str, self._parents))
