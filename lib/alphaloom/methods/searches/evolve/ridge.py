@@ -1,36 +1,50 @@
 """The model so far: a ridge regression on the styles, the founders and the formulas that have been kept."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from alphaloom.compute.threads import parallel_map
 from alphaloom.evaluation.styles import STYLES
 from alphaloom.formulas import Formula, parse
+from alphaloom.methods.checkpoints import State
+from alphaloom.methods.searches.evolve.evaluator import Evaluator
 from alphaloom.methods.searches.evolve.sample import Sample
 from alphaloom.params.evolve import EvolutionParams
 from alphaloom.types import Floats
 
+STYLE_FORMULAS = tuple(map(parse, STYLES.values()))
+_PARTS = 8  # of a sum over the cells. It doesn't depend on the machine, so neither does the rounding.
+
+
+class Applicants(NamedTuple):
+    """Formulas that might join a ridge: their values, their covariances with its own and one another, and penalties."""
+
+    formulas: Sequence[Formula]
+    values: Floats
+    with_model: Floats
+    with_each_other: Floats
+    penalties: Floats
+
 
 class Ridge:
-    """A regression of the sample's targets on its `formulas`, of which the first `fixed` never leave.
+    """A regression of the sample's targets on its `formulas`. The first `fixed` never leave, and `seats` more fit.
 
-    `gram` has their covariances, with each one's penalty on its diagonal. Up to `seats` more can join.
+    `covariances` are those of the formulas, and `penalties` go on their diagonal.
     """
 
     def __init__(self, sample: Sample, founders: Sequence[Formula], seats: int, settings: EvolutionParams) -> None:
         self.sample = sample
         self._settings = settings
-        self.cells = int(sample.among.sum())
-        self.formulas: list[Formula] = []
-        fixed = list(dict.fromkeys([*map(parse, STYLES.values()), *founders]))
-        self.fixed = len(fixed)
+        self._cells = int(sample.among.sum())
+        self.formulas = list(dict.fromkeys([*STYLE_FORMULAS, *founders]))
+        self.fixed = len(self.formulas)
         self._values = np.empty((self.fixed + seats, *sample.among.shape), np.float32)
-        self.gram = np.zeros((0, 0))
-        self.penalties_now = np.zeros(0)
-        self._with_targets = np.zeros(0)
-        sample.by_engine(fixed, self._values[: self.fixed])
-        values = self._values[: self.fixed]
-        self.add(fixed, values, self.covariances(values, values[:0]), self.own_gram(values))
+        sample.evaluate(self.formulas, self.values)
+        self.covariances = self._covariances(self.values, self.values)
+        self.penalties = self.penalties_for(self.values, self._cells)
+        self._with_targets = self._covariances(self.values, sample.targets)[:, 0]
 
     @property
     def values(self) -> Floats:
@@ -45,21 +59,16 @@ class Ridge:
     def kept(self) -> list[Formula]:
         return self.formulas[self.fixed :]
 
-    def covariances(self, one: Floats, other: Floats) -> Floats:
-        """Of two stacks of values."""
-        size = self.sample.among.size
-        return (one.reshape(-1, size) @ other.reshape(-1, size).T).astype(np.float64) / self.cells
+    @property
+    def gram(self) -> Floats:
+        return self.covariances + np.diag(self.penalties)
 
-    def own_gram(self, values: Floats) -> Floats:
-        """The covariances within a stack, with the penalties."""
-        return self.covariances(values, values) + np.diag(self.penalties(values, self.cells))
-
-    def penalties(self, values: Floats, cells: int) -> Floats:
+    def penalties_for(self, values: Floats, cells: int) -> Floats:
         """The ridge, and a charge for turnover: a formula that is quickly stale gets less weight, and less pay."""
-        rows = values.reshape(len(values), self.sample.among.shape[0] * values.shape[2])
+        rows = values.reshape(len(values), values.shape[1] * values.shape[2])
         apart = self.sample.rows_apart * values.shape[2]
-        squares = np.vecdot(rows[:, apart:], rows[:, apart:])
-        staleness = (squares - np.vecdot(rows[:, apart:], rows[:, :-apart])).clip(0) / cells
+        later, earlier = rows[:, apart:], rows[:, :-apart]
+        staleness = (np.vecdot(later, later) - np.vecdot(later, earlier)).clip(0) / cells  # 1 less the autocorrelation
         return self._settings.ridge + self._settings.turnover * staleness.astype(np.float64)
 
     def weights(self) -> Floats:
@@ -67,7 +76,7 @@ class Ridge:
 
     def worth(self) -> Floats:
         """How much less the regression would explain without each formula."""
-        return self.weights() ** 2 / np.linalg.inv(self.gram).diagonal()
+        return self._worth(np.linalg.inv(self.gram))
 
     def explained(self) -> float:
         """The share of the targets' variance that it explains, less the penalties."""
@@ -77,40 +86,53 @@ class Ridge:
         """Days x stocks: what it leaves of the targets."""
         return self.sample.targets - np.tensordot(self.weights().astype(np.float32), self.values, 1)
 
-    def add(self, formulas: Sequence[Formula], values: Floats, with_earlier: Floats, own_gram: Floats) -> None:
-        """Let formulas join, with their covariances with the earlier ones, and their `own_gram`."""
-        self._values[len(self.formulas) : len(self.formulas) + len(formulas)] = values
-        self.formulas += formulas
-        self.gram = np.block([[self.gram, with_earlier.T], [with_earlier, own_gram]])
-        self.penalties_now = np.append(self.penalties_now, self.penalties(values, self.cells))
-        self._with_targets = np.append(self._with_targets, self.covariances(values, self.sample.targets))
+    def applicants(self, formulas: Sequence[Formula], values: Floats) -> Applicants:
+        with_model, with_each_other = (self._covariances(values, other) for other in (self.values, values))
+        return Applicants(formulas, values, with_model, with_each_other, self.penalties_for(values, self._cells))
+
+    def admit(self, applicants: Applicants, picks: list[int]) -> None:
+        first = len(self.formulas)
+        self.formulas += [applicants.formulas[pick] for pick in picks]
+        for row, pick in enumerate(picks, first):
+            self._values[row] = applicants.values[pick]
+        across = applicants.with_model[picks]
+        within = applicants.with_each_other[np.ix_(picks, picks)]
+        self.covariances = np.block([[self.covariances, across.T], [across, within]])
+        self.penalties = np.append(self.penalties, applicants.penalties[picks])
+        self._with_targets = np.append(self._with_targets, self._covariances(self.values[first:], self.sample.targets))
 
     def prune(self, most: int) -> None:
         """Drop the kept formulas that are worth least, one at a time, until there are no more than that many."""
         inverse = np.linalg.inv(self.gram)
         while len(self.kept) > most:
-            worth = (inverse @ self._with_targets) ** 2 / inverse.diagonal()
-            leaver = self.fixed + int(worth[self.fixed :].argmin())
+            leaver = self.fixed + int(self._worth(inverse)[self.fixed :].argmin())
             inverse -= np.outer(inverse[leaver], inverse[leaver]) / inverse[leaver, leaver]
-            order = np.arange(len(self.formulas))
-            order[leaver] = order[-1]  # the last takes its place, so that only one row of values moves
-            self._values[leaver] = self._values[order[-1]]
-            order = order[:-1]
+            last = len(self.formulas) - 1  # it takes the leaver's place, so that only one row of values moves
+            self._values[leaver] = self._values[last]
+            order = np.where(np.arange(last) == leaver, last, np.arange(last))
             self.formulas = [self.formulas[number] for number in order]
-            self.gram = self.gram[np.ix_(order, order)]
+            self.covariances = self.covariances[np.ix_(order, order)]
+            self.penalties = self.penalties[order]
             self._with_targets = self._with_targets[order]
-            self.penalties_now = self.penalties_now[order]
             inverse = inverse[np.ix_(order, order)]
 
-    def state(self) -> dict[str, object]:
+    def state(self) -> State:
         """The sums are saved too, since other batches would round them differently."""
-        return {"kept": list(map(str, self.kept)), "gram": self.gram.tolist(), "targets": self._with_targets.tolist()}
+        sums = [array.tolist() for array in (self.covariances, self.penalties, self._with_targets)]
+        return {"kept": list(map(str, self.kept)), "sums": sums}
 
-    def restore(self, state: dict[str, list]) -> None:
-        known = self.known
-        for formula in map(parse, state["kept"]):
-            self.sample.measure([formula], slice(None), known, self._values[len(self.formulas)][None])
-            self.formulas.append(formula)
-        self.gram = np.array(state["gram"])
-        self._with_targets = np.array(state["targets"])
-        self.penalties_now = self.penalties(self.values, self.cells)
+    def restore(self, state: State, evaluator: Evaluator) -> None:
+        kept = list(map(parse, state["kept"]))
+        evaluator.on_all(kept, self.known, self._values[self.fixed : self.fixed + len(kept)])
+        self.formulas += kept
+        self.covariances, self.penalties, self._with_targets = map(np.array, state["sums"])
+
+    def _worth(self, inverse: Floats) -> Floats:
+        return (inverse @ self._with_targets) ** 2 / inverse.diagonal()
+
+    def _covariances(self, one: Floats, other: Floats) -> Floats:
+        size = self.sample.among.size
+        left, right = one.reshape(-1, size), other.reshape(-1, size)
+        parts = [slice(part * size // _PARTS, (part + 1) * size // _PARTS) for part in range(_PARTS)]
+        sums = parallel_map(lambda cells: left[:, cells] @ right[:, cells].T, parts)
+        return np.sum(sums, axis=0, dtype=np.float64) / self._cells
