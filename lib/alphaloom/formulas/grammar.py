@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from alphaloom.formulas.measures import measures_of
 from alphaloom.formulas.needs import usable_fields
 from alphaloom.formulas.operators import OPERATORS, Operator
 from alphaloom.formulas.tokens import Days, Token, from_tokens, to_tokens
@@ -58,6 +59,7 @@ class Grammar:
 
     Actions are positions in `tokens`; the last action, `stop`, ends the formula. The operators are
     those in the table when it is made. An extra field is a ratio, unless `units` says otherwise.
+    `rich` is `scale_free` with the `LONG_WINDOWS`, and with each of the `measures` as a single token.
     """
 
     def __init__(
@@ -67,16 +69,20 @@ class Grammar:
         max_tokens: int = 15,
         max_lookback: int = 100,
         units: Mapping[str, str] | None = None,
+        measures: Iterable[Formula] = (),
     ) -> None:
         self._powers = FIELD_POWERS | {field: UNIT_POWERS[unit] for field, unit in (units or {}).items()}
-        self.scale_free = name == "scale_free"
+        self.scale_free = name != "paper"
+        self.measures = dict.fromkeys(canonical(measure) for measure in measures if isinstance(measure, Call))
+        self._windows = [days for days in LONG_WINDOWS if days <= max_lookback] if name == "rich" else list(WINDOWS)
         self.max_tokens = max_tokens
         self.max_lookback = max_lookback
         self.tokens: list[Token] = [
             *map(Field, fields),
+            *self.measures,
             *map(Constant, CONSTANTS),
-            *map(Days, WINDOWS),
-            *OPERATORS.searched(name),
+            *map(Days, self._windows),
+            *OPERATORS.searched("scale_free" if self.scale_free else name),
         ]
         self.stop = len(self.tokens)
         self._actions = {token: action for action, token in enumerate(self.tokens)}
@@ -93,7 +99,8 @@ class Grammar:
     @classmethod
     def for_panel(cls, name: str, panel: Panel, max_tokens: int = 15, max_lookback: int = 100) -> Self:
         """The grammar over the fields that the panel can serve, with their units."""
-        return cls(name, usable_fields(panel), max_tokens, max_lookback, panel.units)
+        measures = measures_of(panel, max_lookback) if name == "rich" else []
+        return cls(name, usable_fields(panel), max_tokens, max_lookback, panel.units, measures)
 
     def power(self, formula: Formula) -> float | None:
         """As `Formula.power`, with the units of this grammar's fields."""
@@ -130,7 +137,7 @@ class Grammar:
         """Whether a search could write it."""
         draft = Draft()
         try:
-            for token in to_tokens(formula):
+            for token in to_tokens(formula, self.measures):
                 draft = self.extend(draft, self._actions[token])
         except (KeyError, ValueError):
             return False
@@ -169,7 +176,9 @@ class Grammar:
             return token.arity, token.axis, token.power, token.nonnegative, token.needs_signed_operand
         return token if isinstance(token, Days) else self._leaf(token)
 
-    def _leaf(self, token: Field | Constant) -> Term:
+    def _leaf(self, token: Formula) -> Term:
+        if isinstance(token, Call):
+            return Term(0, token.lookback)
         if isinstance(token, Constant):
             return Term(0, nonnegative=self.scale_free and token.value > 0, constant=True)
         power = self._powers.get(token.name, 0)
@@ -192,7 +201,7 @@ class Grammar:
             return any(self._fits(stack, operator, token.count, left - 1) for operator in rolling)
         return self._tokens_to_close(self._push(stack, token, days)) < left
 
-    def _push(self, stack: Stack, token: Field | Constant | Operator, days: int = 0) -> Stack:
+    def _push(self, stack: Stack, token: Formula | Operator, days: int = 0) -> Stack:
         """The stack after a token; empty if the rules forbid the token here."""
         if isinstance(token, Operator):
             result = self._result(token, stack[-token.arity :], days)
@@ -226,7 +235,7 @@ class Grammar:
         if 0 in _joined_powers(powers):
             return joins
         # Otherwise a last TsRank over the shortest window erases the power.
-        return joins + 2 if max(lookbacks) + WINDOWS[0] - 1 <= self.max_lookback else math.inf
+        return joins + 2 if max(lookbacks) + self._windows[0] - 1 <= self.max_lookback else math.inf
 
 
 @lru_cache(_REMEMBERED_STATES)

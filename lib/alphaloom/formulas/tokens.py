@@ -1,11 +1,11 @@
 """Formulas in reverse Polish notation: `Mean($close,20d)` is `$close 20d Mean`."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
 from alphaloom.errors import InputError
 from alphaloom.formulas.operators import Operator
-from alphaloom.formulas.tree import Call, Constant, Field, Formula
+from alphaloom.formulas.tree import Call, Formula
 
 
 @dataclass(frozen=True)
@@ -19,14 +19,14 @@ class Days:
         return f"{self.count}d"
 
 
-Token = Field | Constant | Days | Operator
+Token = Formula | Days | Operator  # a formula is a field, a constant, or a call that is taken whole
 
 
-def to_tokens(formula: Formula) -> list[Token]:
-    """A formula's tokens, operands first."""
-    if not isinstance(formula, Call):
+def to_tokens(formula: Formula, whole: Container[Formula] = ()) -> list[Token]:
+    """A formula's tokens, operands first. A subformula that is among the `whole` ones is a single token."""
+    if not isinstance(formula, Call) or formula in whole:
         return [formula]
-    tokens = [token for operand in formula.operands for token in to_tokens(operand)]
+    tokens = [token for operand in formula.operands for token in to_tokens(operand, whole)]
     window: list[Token] = [Days(formula.days, formula.level)] if formula.operator.takes_days else []
     return [*tokens, *window, formula.operator]
 

@@ -103,7 +103,7 @@ class Breeder:
 
     def _with_other_tokens(self, formula: Formula) -> Formula:
         """One at a time, since the grammar would refuse nearly any formula with most of its tokens changed."""
-        tokens = to_tokens(formula)
+        tokens = to_tokens(formula, self.grammar.measures)
         for place in np.flatnonzero(self.rng.random(len(tokens)) < _POINT_CHANCE).tolist():
             alike = self._alike[_shape(tokens[place])]
             changed = [*tokens[:place], alike[self.rng.integers(len(alike))], *tokens[place + 1 :]]

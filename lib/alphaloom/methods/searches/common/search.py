@@ -144,7 +144,7 @@ class PoolSearch:
     def offer(self, formulas: Sequence[Formula]) -> Iterator[Outcome]:
         """Offer the formulas to the pool in turn. Each costs a step for each token, and one for stopping early."""
         for formula, outcome in zip(formulas, self.pool.offer(formulas), strict=True):
-            self.steps += min(len(to_tokens(formula)) + 1, self.settings.max_tokens)
+            self.steps += min(len(to_tokens(formula, self.grammar.measures)) + 1, self.settings.max_tokens)
             self._verdicts.append(outcome.verdict)
             yield outcome
 
