@@ -20,7 +20,7 @@ class Folds:
 
     def __init__(self, sample: Sample, residuals: Floats, columns: slice) -> None:
         flags = sample.among[:, columns].astype(np.float32)
-        self.cells = max(1, np.count_nonzero(flags))
+        self.cells = max(1, int(np.count_nonzero(flags)))
         self._residuals = np.ascontiguousarray(residuals[:, columns])
         days, stocks = flags.shape
         self._day_edges = np.linspace(0, days, max(_LEAST_YEARS, sample.years) + 1).astype(np.int64)

@@ -135,4 +135,4 @@ class Ridge:
         left, right = one.reshape(-1, size), other.reshape(-1, size)
         parts = [slice(part * size // _PARTS, (part + 1) * size // _PARTS) for part in range(_PARTS)]
         sums = parallel_map(lambda cells: left[:, cells] @ right[:, cells].T, parts)
-        return np.sum(sums, axis=0, dtype=np.float64) / self._cells
+        return np.array(sums, np.float64).sum(axis=0) / self._cells
