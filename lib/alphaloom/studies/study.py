@@ -36,6 +36,7 @@ BACKTEST_FIGURES = (
     "deflated_information_ratio",
 )
 GROSS_FIGURES = ("annual_return", "sharpe", "calmar")
+INDEX_FIGURES = ("excess_return", "information_ratio")
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,6 +169,8 @@ def trading_figures(result: Backtest) -> dict[str, float]:
     metrics: Mapping[str, Any] = result.metrics
     figures = {key: metrics[key] for key in BACKTEST_FIGURES}
     figures |= {f"gross_{key}": metrics["gross"][key] for key in GROSS_FIGURES}
+    if index := metrics.get("against_index"):
+        figures |= {f"index_{key}": index[key] for key in INDEX_FIGURES}
     return {key: value if np.isfinite(value) else np.nan for key, value in figures.items()}
 
 
