@@ -51,7 +51,7 @@ discover:
   pool_size: 10
   start: []              # your own formulas, or alpha158: they stay, and the search adds what they miss
   start_file: null       # more of them, in a file
-  grammar: null          # scale_free | paper; null: the preset's, which is scale_free by default
+  grammar: null          # scale_free | rich: with returns, gaps and the like as tokens | paper; null: the preset's, which is scale_free by default
   encoder: HuggingFaceTB/SmolLM2-135M-Instruct   # a Hugging Face name or folder | none | noise
   reward: pareto         # pareto | equal | ic
   shaping: null          # gain: what a formula adds to the pool | none: the pool's level; null: the preset's, gain by default
@@ -122,9 +122,15 @@ loom:                    # its search takes the budget and the other params of d
   check_every: 500
   patience: 10
 
-alpha158:                # the sections from here to tune are for `alphaloom fit` and studies
+libraries:               # the sections from here to tune are for `alphaloom fit` and studies
   labels: ranked
-  horizons: 1            # as for loom
+  horizons: 3            # as for loom
+  neutral: 0.8
+  refit: true
+
+alpha158:
+  labels: ranked
+  horizons: 1
   neutral: 0.0
   refit: true
 
@@ -148,6 +154,18 @@ mlp:
   labels: ranked
   horizons: 1
   neutral: 0.0
+  refit: true
+
+evolve:
+  candidates: 6000       # formulas that it breeds and tries
+  pool_size: 20
+  stocks: 2000           # that it samples, at most
+  ridge: 0.05            # the penalty, beside a variance of 1 for each formula
+  turnover: 0.2          # the further penalty of a formula that is wholly new after half of the label's horizon
+  max_lookback: 240
+  labels: ranked
+  horizons: 3            # as for loom
+  neutral: 0.8
   refit: true
 
 gp:                      # it and the next three take their budget, pool and grammar from discover

@@ -94,7 +94,7 @@ def test_yaml_without_bounds_is_refused(tmp_path, text, problem):
         ("discover.pool_sise=3", r"unknown param discover.pool_sise \(did you mean discover.pool_size"),
         ("discover.pool_size=0", "discover.pool_size, '0'"),
         ("discover.pool_size=true", "discover.pool_size"),
-        ("discover.grammar=free", "discover.grammar.*'scale_free' or 'paper'"),
+        ("discover.grammar=free", "discover.grammar.*'scale_free', 'rich' or 'paper'"),
         ("label.lag=-1", "label.lag"),
         ("split.test=[2021-01-01, 2020-01-01]", "split.test.*ends before it starts"),
         ("seed.x=1", "unknown param seed.x"),

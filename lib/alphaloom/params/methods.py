@@ -61,7 +61,7 @@ class SearchParams(Section):
     pool_size: Annotated[Count, Field(le=200)] = 10
     start: tuple[str, ...] = ()
     start_file: File | None = None
-    grammar: Literal["scale_free", "paper"] = "scale_free"
+    grammar: Literal["scale_free", "rich", "paper"] = "scale_free"
     l1: NonNegative = 0.005
     pfs_noise: Literal["returns", "code"] = "returns"
     max_tokens: Annotated[Whole, Field(ge=3, le=40)] = 15

@@ -10,6 +10,7 @@ from alphaloom.errors import did_you_mean
 from alphaloom.params.backtest import BacktestParams
 from alphaloom.params.catalog import METHODS, method_names
 from alphaloom.params.data import DataParams
+from alphaloom.params.evolve import EvolveParams
 from alphaloom.params.kinds import (
     Count,
     DateWindow,
@@ -31,6 +32,7 @@ from alphaloom.params.methods import (
     LoomParams,
     MapleParams,
     MlpParams,
+    NeutralLabels,
     QcmParams,
 )
 
@@ -107,9 +109,11 @@ class Params(Section):
     discover: DiscoverParams = DiscoverParams()
     maple: MapleParams = MapleParams()
     loom: LoomParams = LoomParams()
+    libraries: NeutralLabels = NeutralLabels()
     alpha158: BestPractice = BestPractice()
     lightgbm: LightgbmParams = LightgbmParams()
     mlp: MlpParams = MlpParams()
+    evolve: EvolveParams = EvolveParams()
     gp: GpParams = GpParams()
     alphaqcm: QcmParams = QcmParams()
     alphaforge: ForgeParams = ForgeParams()
