@@ -49,19 +49,21 @@ def showing_messages() -> Iterator[None]:
 
 
 @contextmanager
-def only_new_notes(routine: Collection[str]) -> Iterator[None]:
-    """Within the block, the notes that `validate` has given are not shown, and the others are marked."""
+def only_new_notes(routine: Collection[str]) -> Iterator[list[str]]:
+    """Within the block, routine notes are not shown, and the others are marked, and join the list that it yields."""
+    new: list[str] = []
 
     def is_new(record: logging.LogRecord) -> bool:
         if record.getMessage() in routine:
             return False
         if record.levelno >= logging.WARNING:
+            new.append(record.getMessage())
             record.msg = f"NEW since `alphaloom validate`: {record.msg}"
         return True
 
     _terminal.addFilter(is_new)
     try:
-        yield
+        yield new
     finally:
         _terminal.removeFilter(is_new)
 

@@ -94,8 +94,8 @@ def test_the_live_models_lists_are_recorded_unless_made_with_hindsight(cli):
     cli(*score)
     cli(*score)
     (entry,) = JOURNAL.entries()
-    listed = pd.read_csv("today.csv", index_col="symbol", dtype={"score": "float32"})["score"]
-    pd.testing.assert_series_equal(entry.scores(), listed)
+    listed = pd.read_csv("today.csv", usecols=["symbol", "score"], dtype={"score": "float32"})
+    pd.testing.assert_frame_equal(entry.scores().to_pandas(), listed)
     assert str(entry.record.model.learnt_until) == entry.record.data["newest"] == FRIDAY
 
 

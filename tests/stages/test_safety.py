@@ -1,6 +1,7 @@
 """No command loses a user's file, uses stale work, or ignores a setting."""
 
 import gzip
+import json
 import os
 import shutil
 from pathlib import Path
@@ -202,6 +203,11 @@ def test_a_note_that_validate_gave_is_not_repeated_and_a_new_one_is_marked(cli, 
     table.to_parquet("bars.parquet")
     command = ["score", "mine.json", "--out", "today.csv"]
     assert "NEW since `alphaloom validate`" in cli(*command).log
+    assert "NEW" in cli(*command).log
+    notes = Path(".cache/notes.json")
+    notes.write_text(json.dumps(dict.fromkeys(json.loads(notes.read_text()), "2020-01-01")))
+    assert "NEW" not in cli(*command).log
+    notes.unlink()
     for stage in ("ingest", "validate"):
         cli(stage)
     assert [line for line in cli(*command).log.splitlines() if not line.startswith("No score")] == []

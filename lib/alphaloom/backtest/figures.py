@@ -3,7 +3,6 @@
 from statistics import NormalDist
 from typing import Any
 
-import empyrical
 import numpy as np
 import pandas as pd
 
@@ -51,6 +50,8 @@ def against(returns: Floats, benchmark: Floats, days_per_year: int) -> dict[str,
 
 
 def performance(returns: Floats, benchmark: Floats, days_per_year: int) -> dict[str, float]:
+    import empyrical  # which takes a second, and the daily job needs none of it
+
     yearly = {"annualization": days_per_year}
     with np.errstate(all="ignore"):
         figures = {

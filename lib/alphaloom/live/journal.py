@@ -17,6 +17,8 @@ from pathlib import Path
 from typing import Literal
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 from filelock import FileLock, Timeout
 
 from alphaloom.errors import InputError
@@ -104,11 +106,12 @@ class Entry:
             raise InputError(f"{self.path} is damaged: it has no account")
         return self.record.account
 
-    def scores(self) -> pd.Series:
-        """By symbol, best first."""
+    def scores(self) -> pa.Table:
+        """`symbol` and `score`, best first. Arrow reads a year of lists several times as fast as pandas."""
         with reading(self.path / _SCORES, _WHAT):
-            kinds = {"symbol": str, "score": "float32"}
-            return pd.read_csv(self.path / _SCORES, dtype=kinds, keep_default_na=False, index_col="symbol")["score"]
+            kinds = {"symbol": pa.string(), "score": pa.float32()}
+            options = pyarrow.csv.ConvertOptions(column_types=kinds, include_columns=list(kinds))
+            return pyarrow.csv.read_csv(self.path / _SCORES, convert_options=options)
 
     def digest(self) -> Digest:
         return Digest.load(self.path / _DIGEST)
@@ -148,13 +151,8 @@ class Journal:
         )
         return sorted(found, key=lambda entry: entry.number)
 
-    def lists(self) -> list[Entry]:
-        """The last entry of each day, in order of date."""
-        return _last_of_each_day(self.entries())
-
     def accounts(self) -> list[Entry]:
-        """Likewise, of those that have an account."""
-        return _last_of_each_day([entry for entry in self.entries() if entry.kind != LIST])
+        return accounts_among(self.entries())
 
     def append(
         self,
@@ -215,8 +213,14 @@ class Journal:
         return Entry(path, number, today, kind)
 
 
-def _last_of_each_day(entries: list[Entry]) -> list[Entry]:
+def lists_among(entries: list[Entry]) -> list[Entry]:
+    """The last entry of each day, in order of date."""
     return sorted({entry.date: entry for entry in entries}.values(), key=lambda entry: entry.date)
+
+
+def accounts_among(entries: list[Entry]) -> list[Entry]:
+    """Likewise, of those that have an account."""
+    return lists_among([entry for entry in entries if entry.kind != LIST])
 
 
 def _flush(*paths: Path) -> None:

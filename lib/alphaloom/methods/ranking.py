@@ -53,7 +53,8 @@ def ranked_list(model: Model, panel: Panel, date: Any = None, partial: bool = Fa
 def _tell_age(model: Model, today: datetime.date) -> None:
     until = model.learnt_until
     if until and today > until:
-        logger.info(f"The model learnt until {until}, {(today - until).days:,} days before {today}.")
+        days = (today - until).days
+        logger.info(f"The model learnt until {until}, {days:,} {'day' if days == 1 else 'days'} before {today}.")
     elif until and today < until:
         caveat = f"The model learnt until {until}, so it knows what followed {today}: this list is no test of it."
         warnings.warn(caveat, AlphaloomWarning, stacklevel=3)

@@ -10,6 +10,7 @@ from typing import Self
 
 import numpy as np
 import scipy.linalg
+from threadpoolctl import ThreadpoolController
 
 from alphaloom.portfolio.styles import STYLES, style_exposures
 from alphaloom.portfolio.view import MarketView
@@ -24,6 +25,7 @@ _PRIOR_DAYS = 20
 _USUAL_VOLATILITY, _LEAST_VOLATILITY = 0.02, 0.001
 # A factor's return is shrunk as if this many more stocks had shown none. It also settles factors that overlap.
 _RIDGE = 1.0
+_LIBRARIES = ThreadpoolController()
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,7 @@ class FactorRisk:
         return np.sqrt((exposure @ self.covariance * exposure).sum(axis=-1) + weights**2 @ self.specific)
 
 
+@_LIBRARIES.wrap(limits=1, user_api="blas")  # on matrices this small, threads only wait for each other
 def estimate_risk(view: MarketView, stocks: Integers) -> FactorRisk:
     """The risk of these stocks, as it could be known at the view's close."""
     returns = view.returns[:, stocks].clip(-_WILDEST_RETURN, _WILDEST_RETURN)

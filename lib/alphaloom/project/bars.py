@@ -3,8 +3,9 @@
 This is apart from `workspace`, so that a stage which needs only the features doesn't depend on the readers.
 """
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from datetime import date
 from pathlib import Path
 
 import pandas as pd
@@ -26,7 +27,7 @@ from alphaloom.project.scope import require_effect
 from alphaloom.project.workspace import Workspace
 from alphaloom.sources import Market, build_dataset, load_market, load_panel
 from alphaloom.sources.benchmark import load_benchmark, read_benchmark
-from alphaloom.storage.files import read_json
+from alphaloom.storage.files import read_json, write_json
 
 
 class ProjectBars(Workspace):
@@ -93,10 +94,22 @@ class BarsInUse:
             return load_panel(self.params.data)
 
 
-def _without_routine_notes(params: Params) -> AbstractContextManager[None]:
-    """What `validate` has said of these bars isn't said again. The demo market is always called synthetic."""
+@contextmanager
+def _without_routine_notes(params: Params) -> Iterator[None]:
+    """What `validate` has said of these bars isn't said again, and any other note only on the day that it first comes.
+
+    The demo market is always called synthetic.
+    """
     validated = read_stamp(layout.VALIDATED).get("data.path")
     path = params.data.path
     if not (path and validated and Path(validated["name"]).name == path.name and layout.VALIDATION.is_file()):
-        return nullcontext()
-    return only_new_notes(read_json(layout.VALIDATION, "the output of `alphaloom validate`").get("notes", []))
+        yield
+        return
+    routine = read_json(layout.VALIDATION, "the output of `alphaloom validate`").get("notes", [])
+    first_given = read_json(layout.NOTES, "a list of notes, which may be deleted") if layout.NOTES.is_file() else {}
+    today = str(date.today())
+    with only_new_notes([*routine, *(note for note, day in first_given.items() if day != today)]) as new:
+        yield
+    if not first_given.keys() >= set(new):
+        with suppress(OSError):  # a project that can't be written to just repeats them
+            write_json(layout.NOTES, first_given | dict.fromkeys(new, today))

@@ -26,6 +26,7 @@ JOURNAL = Path("data/journal")
 CACHE = Path(".cache")
 CHECKPOINTS = CACHE / "checkpoints"
 DIGESTS = CACHE / "digests"
+NOTES = CACHE / "notes.json"
 TIMINGS = CACHE / "timings"
 
 METRICS = Path("metrics")

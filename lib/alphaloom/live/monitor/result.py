@@ -10,7 +10,7 @@ import numpy as np
 
 from alphaloom.errors import InputError
 from alphaloom.live.expectation import Expectation
-from alphaloom.live.journal import Entry, Journal
+from alphaloom.live.journal import Entry, Journal, accounts_among, lists_among
 from alphaloom.live.monitor.checks import Check, Status
 from alphaloom.live.monitor.drift import check_coverage, check_exposures, check_revisions
 from alphaloom.live.monitor.page import monitor_page
@@ -75,11 +75,11 @@ class Monitor:
 def run_monitor(journal: Journal, panel: Panel, params: LiveParams, walk_forward: Expectation | None = None) -> Monitor:
     """`walk_forward` takes the place of what the model's own held-out days lead one to expect."""
     today = panel.dates[-1].item()
-    entries = journal.entries()[-_MOST_ENTRIES:]
+    entries = journal.entries()
     if not entries:
         waiting = Check("waiting", "Nothing has been issued yet: `alphaloom orders` starts the journal.")
         return Monitor(today, panel.origin, {"journal": waiting})
-    lists, accounts = (_on_the_bars(found[-_MOST_ENTRIES:], panel) for found in (journal.lists(), journal.accounts()))
+    lists, accounts = (_on_the_bars(among(entries)[-_MOST_ENTRIES:], panel) for among in (lists_among, accounts_among))
     if not lists or entries[-1].record.data["origin"] != panel.origin:
         raise InputError(
             f"{journal.folder} is of other bars than these, which run from {panel.dates[0]} to {today}: "
@@ -90,7 +90,7 @@ def run_monitor(journal: Journal, panel: Panel, params: LiveParams, walk_forward
         "account": check_account(accounts, panel, params.max_gap),
         "coverage": check_coverage(lists),
         "exposures": check_exposures(accounts),
-        "revisions": check_revisions(entries, panel),
+        "revisions": check_revisions(entries[-_MOST_ENTRIES:], panel),
         "journal": _check_journal(lists, panel, params),
     }
     return Monitor(today, panel.origin, checks)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from alphaloom.evaluation import daily_ic, daily_rank_ic
 from alphaloom.live.expectation import NEXT_DAY, WINDOWS, Expectation
@@ -20,11 +21,11 @@ def score_grid(lists: Sequence[Entry], panel: Panel) -> Floats:
     """Lists x stocks scores, NaN where there is none."""
     grid = np.full((len(lists), len(panel.symbols)), np.nan, np.float32)
     issued = [entry.scores() for entry in lists]
-    symbols = pd.Index(pd.concat(issued).index.unique())
-    places = match_symbols(symbols, panel.symbols)
-    for row, scores in zip(grid, issued, strict=True):
-        stocks = places[symbols.get_indexer(scores.index)]
-        row[stocks[stocks >= 0]] = scores.to_numpy()[stocks >= 0]
+    table = pa.concat_tables(issued)
+    symbols = table["symbol"].combine_chunks().dictionary_encode()
+    stocks = match_symbols(symbols.dictionary.to_pylist(), panel.symbols)[symbols.indices.to_numpy()]
+    rows = np.repeat(np.arange(len(lists)), [len(scores) for scores in issued])
+    grid[rows[stocks >= 0], stocks[stocks >= 0]] = table["score"].to_numpy()[stocks >= 0]
     return grid
 
 
