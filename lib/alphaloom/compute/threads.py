@@ -55,6 +55,20 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> l
     return [results[number] for number in range(len(items))]
 
 
+def alongside(main: Callable[[], Result], other: Callable[[], object]) -> Result:
+    """The result of `main`, which runs in this thread, where Ctrl-C reaches it. `other` runs in a spare one, if any."""
+    helper = _pool(thread_count(), os.getpid()).submit(other) if thread_count() > 1 else None
+    try:
+        result = main()
+    finally:
+        is_running = helper is not None and not helper.cancel()
+        if helper and is_running:
+            helper.result()
+    if not is_running:
+        other()
+    return result
+
+
 @cache
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     """One per process: a forked child has none of its parent's threads."""

@@ -34,7 +34,7 @@ def at_limit(panel: Panel, days: slice, side: int, price: str = "close") -> Flag
 
 
 def _by_chinas_table(panel: Panel, rows: Integers, side: int, price: str, moves: Floats, chinese: Flags) -> Flags:
-    row, stock = np.nonzero((side * moves > _LEAST_LIMIT_MOVE) & chinese)
+    row, stock = np.divmod(np.flatnonzero((side * moves > _LEAST_LIMIT_MOVE) & chinese), len(chinese))
     day, move = rows[row], moves[row, stock].astype(np.float64)
     boards = np.array([board(symbol) for symbol in panel.symbols])
     is_fund = np.isin(boards, a_shares.FUND_BOARDS)

@@ -9,6 +9,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from alphaloom.compute.compiled import kernel
+from alphaloom.compute.threads import parallel_map
 from alphaloom.storage.files import read_json, reading, write_json
 from alphaloom.types import Flags, Floats, Integers
 
@@ -120,7 +122,10 @@ class Panel:
 
     def carried(self, values: Floats, days: slice) -> Floats:
         """A days x stocks array on those days, with each stock's last traded value where it didn't trade."""
-        return np.take_along_axis(values, self.last_traded[days].clip(0), axis=0)
+        latest = self.last_traded[days]
+        out = np.empty(latest.shape, values.dtype)
+        _carry(values, latest, out)
+        return out
 
     def returns(self, days: slice, price: str = "close") -> Floats:
         """The return from the previous traded close to that price of each bar; NaN without either."""
@@ -185,10 +190,9 @@ class Panel:
             "dates": self.dates.astype(str),
         }
         write_json(folder / "panel.json", description)
-        np.save(folder / "member.npy", self.member)
-        for kind in _ARRAYS:
-            for name, array in getattr(self, kind).items():
-                np.save(folder / f"{kind}.{name}.npy", array)
+        arrays = {f"{kind}.{name}": array for kind in _ARRAYS for name, array in getattr(self, kind).items()}
+        arrays["member"] = self.member
+        parallel_map(lambda name: np.save(folder / f"{name}.npy", arrays[name]), list(arrays))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -220,6 +224,15 @@ class Panel:
         panel = replace(self, dates=self.dates[:stop], member=self.member[:stop], **arrays)
         vars(panel).update({name: getattr(self, name)[:stop] for name in ("traded", "universe", "last_traded")})
         return panel
+
+
+@kernel
+def _carry(values: Floats, latest: Integers, out: Floats) -> None:
+    if values.shape[1] != latest.shape[1] or (latest.size and latest[-1].max() >= len(values)):
+        raise ValueError("expected an array of the panel's days x stocks")
+    for day in range(len(latest)):
+        for stock in range(latest.shape[1]):
+            out[day, stock] = values[max(latest[day, stock], 0), stock]
 
 
 def _member_means(values: Floats, universe: Flags) -> Floats:

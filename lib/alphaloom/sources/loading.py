@@ -1,13 +1,11 @@
 """From files to a checked market or panel in one call, with no project."""
 
 import logging
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from alphaloom.compute.compiled import start_numba
-from alphaloom.compute.threads import parallel_map
+from alphaloom.compute.threads import alongside
 from alphaloom.market import Panel
 from alphaloom.params import DataParams
 from alphaloom.sources.cache import Loaded, cached_panel
@@ -31,8 +29,7 @@ def load_panel(data: DataParams, bars: Source | None = None, members: Source | N
     given = {key: source for key, source in {"path": bars, "members": members}.items() if source is not None}
     if all(isinstance(source, Path) for source in given.values()):
         load = partial(cached_panel, data.model_copy(update=given), load)
-    jobs: list[Callable[[], Any]] = [load, start_numba]  # Numba takes a moment to start
-    panel, notes = parallel_map(lambda job: job(), jobs)[0]
+    panel, notes = alongside(load, start_numba)
     _report(notes)
     return panel
 

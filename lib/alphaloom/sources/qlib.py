@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from alphaloom.compute.compiled import kernel
-from alphaloom.compute.threads import parallel_map
+from alphaloom.compute.threads import alongside, parallel_map
 from alphaloom.errors import InputError
 from alphaloom.market.symbols import match_symbols
 from alphaloom.params import DataParams
@@ -153,9 +153,14 @@ def _raw_bars(
             cells[at : at + len(values)] = values
         return cells
 
-    bars = {"close": column("close")}
-    closes.clear()
-    bars |= {name: column(name) for name in sorted(fields - {"close"})}  # threads would only queue for such small reads
+    def read_columns() -> dict[str, Floats]:
+        columns = {"close": column("close")}
+        closes.clear()
+        return columns | {name: column(name) for name in sorted(fields - {"close"})}
+
+    dates = np.empty(edges[-1], calendar.dtype)
+    # In one thread, since several would only queue for such small reads.
+    bars = alongside(read_columns, lambda: _fill_dates(calendar.view(np.int64), spans, dates.view(np.int64)))
     if "volume" in bars:
         bars["volume"][np.isnan(bars["close"])] = 0
     if "factor" in bars:
@@ -164,7 +169,6 @@ def _raw_bars(
         parallel_map(lambda column: _restore_prices(column, bars["factor"]), prices)
     stocks = pd.Categorical(list(map(_symbol_of, names)), sorted(set(symbols)))
     stocks = pd.Categorical.from_codes(np.repeat(stocks.codes, np.diff(edges)), stocks.categories, validate=False)
-    dates = np.concatenate([calendar[first:stop] for first, stop in spans])
     return pd.DataFrame({"date": dates, "symbol": stocks, **bars}, copy=False)
 
 
@@ -185,6 +189,16 @@ def _series(path: str, days: int) -> tuple[int, Floats]:
 def _known_span(values: Floats) -> tuple[int, int]:
     known = np.flatnonzero(~np.isnan(values))
     return (int(known[0]), int(known[-1]) + 1) if len(known) else (0, 0)
+
+
+@kernel
+def _fill_dates(calendar: Integers, spans: Integers, dates: Integers) -> None:
+    """Each stock's span of the calendar, end to end."""
+    row = 0
+    for first, stop in spans:
+        for day in range(first, stop):
+            dates[row] = calendar[day]
+            row += 1
 
 
 @kernel

@@ -1,5 +1,7 @@
 """Long tables in order of symbol and date, seen as arrays."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -10,6 +12,7 @@ from alphaloom.market.symbols import symbol_key
 from alphaloom.types import Flags, Floats, Integers
 
 _DAY = 86_400
+_BLOCK = 1 << 18  # rows whose intermediate values stay in the processor's cache
 
 
 def by_symbol_and_date(table: pd.DataFrame) -> pd.DataFrame:
@@ -87,9 +90,23 @@ def repeats_a_row(table: pd.DataFrame) -> Flags:
 def range_excess(bars: pd.DataFrame, price: Floats) -> Floats:
     """How far a price lies outside its bar's low..high, as a share of the close."""
     low, high, close = (bars[name].to_numpy() for name in ("low", "high", "close"))
-    excess = low - price
-    np.maximum(excess, price - high, out=excess)
-    return np.divide(np.maximum(excess, 0, out=excess), close, out=excess)
+
+    def excess(rows: slice) -> Floats:
+        return np.maximum(low[rows] - price[rows], price[rows] - high[rows]).clip(0) / close[rows]
+
+    return fill_by_blocks(np.empty(len(bars), np.result_type(low, price)), excess)
+
+
+def fill_by_blocks(column: Floats, values_of: Callable[[slice], Floats]) -> Floats:
+    """The column, with the `values_of` each block of its rows. All threads share the work."""
+
+    def fill(start: int) -> None:
+        rows = slice(start, min(start + _BLOCK, len(column)))
+        with np.errstate(all="ignore"):
+            column[rows] = values_of(rows)
+
+    parallel_map(fill, range(0, len(column), _BLOCK))
+    return column
 
 
 def example(bars: pd.DataFrame, row: int) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from alphaloom.compute.compiled import inlined, kernel
-from alphaloom.sources.rows import set_column, starts_stock, stock_codes, stock_edges
+from alphaloom.sources.rows import fill_by_blocks, set_column, starts_stock, stock_codes, stock_edges
 from alphaloom.types import Flags, Floats, Integers
 
 HISTORY = 20  # bars that say what is usual for a stock
@@ -20,10 +20,9 @@ def first_bars(bars: pd.DataFrame) -> Flags:
 
 def log_moves(bars: pd.DataFrame, price: str) -> Floats:
     """From each stock's last close to this bar's `price`, adjusted by the steps so far; NaN on its first bar."""
-    moves = np.ones(len(bars), np.float32)
-    np.divide(bars[price].to_numpy()[1:], bars["close"].to_numpy()[:-1], out=moves[1:])
-    np.log(moves, out=moves)
-    np.add(moves, bars["step"].to_numpy(), out=moves, casting="unsafe")
+    now, before, steps = bars[price].to_numpy()[1:], bars["close"].to_numpy(), bars["step"].to_numpy()[1:]
+    moves = np.empty(len(bars), np.float32)
+    fill_by_blocks(moves[1:], lambda rows: np.log(now[rows] / before[rows]) + steps[rows])
     moves[first_bars(bars)] = np.nan
     return moves
 
