@@ -41,7 +41,7 @@ deps: $(INSTALLED)
 	touch $@
 
 BENCHMARKS ?= operators candidates alpha158 alpha101 published analyze backtest portfolio maple methods sources ingest \
-	interfaces discovery loom whole_market
+	interfaces features discovery evolve loom whole_market daily report
 
 bench: $(INSTALLED) .cache/qlib/.installed .cache/alphalens/.installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'

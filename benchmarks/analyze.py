@@ -46,7 +46,7 @@ def main(folder: Path, alphalens_python: str) -> None:
 
         data = ["--data", files[0], "--members", files[1], "--set", f"data.sectors={files[2]}"]
         out = Path(scratch, "libraries")
-        seconds, gigabytes = process(sys.executable, "-m", "alphaloom", "analyze", *LIBRARIES, *data, "--out", out)
+        seconds, gigabytes, _ = process(sys.executable, "-m", "alphaloom", "analyze", *LIBRARIES, *data, "--out", out)
         metrics = json.loads((out / "metrics.json").read_text())
         print(
             f"The whole command for {len(metrics['factors'])} formulas, {metrics['first']} to {metrics['last']}: "

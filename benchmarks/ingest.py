@@ -9,6 +9,7 @@ import typer
 from alphaloom.console import print_table
 from benchmarks.markets import random_bars
 from benchmarks.project import scratch_project
+from benchmarks.timing import COST_HEADINGS
 
 
 def write_files(folder: Path, stocks: int, days: int) -> None:
@@ -29,9 +30,9 @@ def main(stocks: list[int] | None = None, days: int = 3000, discover: int = 4000
         settings = {"data.path": "bars", "discover.steps": discover or 1, "discover.pool_size": 20}
         with scratch_project(settings) as project:
             write_files(project.folder / "bars", count, days)
-            for stage in ("ingest", "validate", "features", *["discover"] * bool(discover)):
+            for stage in ("ingest", "validate", "features", *(["discover"] if discover else [])):
                 rows.append([count, stage, *project.run(stage)])
-    print_table(["files", "stage", "seconds", "peak GB"], rows)
+    print_table(["files", "stage", *COST_HEADINGS], rows)
 
 
 if __name__ == "__main__":

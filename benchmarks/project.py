@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from alphaloom.console import print_table
-from benchmarks.timing import process
+from benchmarks.timing import COST_HEADINGS, Cost, process
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,7 @@ class Project:
     folder: Path
     settings: Mapping[str, Any]
 
-    def run(self, *words: object) -> tuple[float, float]:
-        """Seconds and peak gigabytes."""
+    def run(self, *words: object) -> Cost:
         return process(sys.executable, "-m", "alphaloom", *words, *options(self.settings), folder=self.folder)
 
     def read(self, name: str) -> dict[str, Any]:
@@ -38,7 +37,11 @@ def options(settings: Mapping[str, Any]) -> list[str]:
     return [word for key, value in settings.items() for word in ("-S", f"{key}={json.dumps(value)}")]
 
 
-def print_results(costs: Mapping[str, tuple[float, float]], figures: Mapping[str, Any]) -> None:
-    print_table(["command", "seconds", "peak GB"], [[name, *cost] for name, cost in costs.items()])
+def print_costs(costs: Mapping[str, Cost]) -> None:
+    print_table(["command", *COST_HEADINGS], [[name, *cost] for name, cost in costs.items()])
+
+
+def print_results(costs: Mapping[str, Cost], figures: Mapping[str, Any]) -> None:
+    print_costs(costs)
     windows = ("train", "valid", "test")
     print_table(["window", *figures["test"]], [[window, *figures[window].values()] for window in windows])

@@ -7,8 +7,16 @@ import time
 from collections.abc import Callable, Mapping
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
+COST_HEADINGS = ("seconds", "peak GB", "CPU seconds")
 _SHORTEST_TURN = 0.03
+
+
+class Cost(NamedTuple):
+    seconds: float
+    gigabytes: float  # at the peak
+    cpu_seconds: float  # which a busy machine changes far less
 
 
 def race(rivals: Mapping[str, Callable[[], object]], rounds: int = 7) -> dict[str, float]:
@@ -27,11 +35,11 @@ def race(rivals: Mapping[str, Callable[[], object]], rounds: int = 7) -> dict[st
     return {name: statistics.median(times[1:]) for name, times in seconds.items()}
 
 
-def process(*command: object, folder: Path | None = None) -> tuple[float, float]:
-    """A whole command's seconds and peak gigabytes."""
+def process(*command: object, folder: Path | None = None) -> Cost:
+    """What a whole command costs."""
     started = time.perf_counter()
     child = subprocess.Popen([str(word) for word in command], cwd=folder, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         raise RuntimeError(f"{command} failed")
-    return time.perf_counter() - started, usage.ru_maxrss / 1e6
+    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1e6, usage.ru_utime + usage.ru_stime)
