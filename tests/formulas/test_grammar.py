@@ -6,6 +6,7 @@ import pytest
 
 from alphaloom.formulas import Call, Grammar, evaluate, parse, to_tokens
 from alphaloom.formulas.grammar import Draft
+from alphaloom.formulas.tokens import Days
 from alphaloom.market.panel import FIELD_POWERS
 from tests.builders import small_dataset
 
@@ -67,3 +68,30 @@ def test_the_search_reaches_every_operator_of_its_grammar():
     grammar = Grammar("scale_free", FIELDS)
     used = {token for formula in sample(grammar, 1500) if isinstance(formula, Call) for token in to_tokens(formula)}
     assert used == set(grammar.tokens)
+
+
+def rich(max_tokens=15, max_lookback=100):
+    return Grammar.for_panel("rich", small_dataset().panel, max_tokens, max_lookback)
+
+
+@pytest.mark.parametrize(("max_tokens", "max_lookback"), [(3, 100), (6, 10), (15, 100), (25, 240)])
+def test_every_rich_episode_ends_in_a_scale_free_formula_within_its_limits(max_tokens, max_lookback):
+    grammar = rich(max_tokens, max_lookback)
+    for formula in sample(grammar, 200):
+        assert len(to_tokens(formula, grammar.measures)) <= max_tokens
+        assert formula.lookback <= max_lookback
+        assert formula.power == 0
+
+
+def test_the_rich_grammar_takes_a_measure_as_one_token_and_has_short_and_long_windows():
+    gap_with_volume = parse("Corr($open / Ref($close,1) - 1,$volume / Mean($volume,20),5)")
+    assert rich(max_tokens=4).allows(gap_with_volume)
+    assert not Grammar("scale_free", FIELDS, max_tokens=40).allows(gap_with_volume)
+    assert rich(max_lookback=240).allows(parse("Std($high / $low - 1,200)"))
+    assert not rich().allows(parse("Std($high / $low - 1,200)"))
+
+
+def test_the_papers_grammar_has_no_measures():
+    grammar = Grammar.for_panel("paper", small_dataset().panel)
+    assert not [token for token in grammar.tokens if isinstance(token, Call)]
+    assert [token.count for token in grammar.tokens if isinstance(token, Days)] == [10, 20, 30, 40, 50]

@@ -17,7 +17,7 @@ from alphaloom.methods.searches.common.space import is_unsteady
 from alphaloom.methods.searches.evolve.language import factors
 from alphaloom.types import Flags, Floats, Integers
 
-_MOST_CELLS = 320_000
+_CELLS_PER_STOCK = 160  # that is asked for, so a smaller market has more days
 _DAYS_IN_A_YEAR = 250
 _BATCH = 64  # formulas in one program
 _STEADY_DAYS = 40
@@ -41,7 +41,7 @@ class Sample:
         self.panel = _of_stocks(dataset.panel, drawn, self.span.stop)
 
         horizon = dataset.label.horizon
-        step = max(1, horizon // 4, round(len(known) * len(drawn) / _MOST_CELLS))
+        step = max(1, horizon // 4, round(len(known) * len(drawn) / (_CELLS_PER_STOCK * stocks)))
         rows = np.flatnonzero(known[:, drawn].any(axis=1))[::-step][::-1]
         self.days = self.span.start + rows
         self.rows_apart = max(1, round(horizon / 2 / step))  # over which turnover is measured
