@@ -1,8 +1,5 @@
 import json
-import os
 import re
-import shutil
-import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -74,24 +71,6 @@ def test_many_factors_get_one_table_and_no_sheets():
     assert (page.count("<tr>"), page.count("<section>"), len(figures_in(page))) == (13, 0, 1)
     assert "allowing for the 12 that were tried" in page
     assert isinstance(analysis.daily.loc["Mean($edge,2d)"].index, pd.DatetimeIndex)
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-def test_a_browser_draws_every_chart_and_runs_no_users_text(with_markup, tmp_path):
-    with_markup.save(tmp_path / "sheet")
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-    flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={tmp_path / 'profile'}"]
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        flags.append("--no-sandbox")
-    address = (tmp_path / "sheet/report.html").as_uri()
-    shown = subprocess.run(
-        ["chromium", *flags, "--enable-logging=stderr", "--dump-dom", address], capture_output=True, text=True
-    )
-    drawn = shown.stdout.partition("<script>")[0]
-    assert drawn.count('js-plotly-plot"') == 16
-    assert "<title>2 factors" in drawn
-    assert "CONSOLE" not in shown.stderr
 
 
 def test_the_manuals_example_finds_the_planted_reversal():

@@ -99,7 +99,7 @@ class Sheet:
     def _exposures(self) -> Chart:
         exposures = pd.Series({style: self._figures[f"{style}_exposure"] for style in STYLES})
         return Chart(
-            "Style exposures",
+            "Correlation with styles",
             "The mean correlation of its ranks with each style. Reversal is the last 20 days' return.",
             charts.bars([Series("Correlation", exposures)], ".2f"),
         )

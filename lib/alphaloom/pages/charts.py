@@ -11,13 +11,23 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from alphaloom.pages.tables import shown
+
 _COLOURS = ("#1f5fa8", "#d9730d", "#2e8b6a", "#8a4fb5", "#b3364a", "#5b646f")
-_DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
+_DASHES = (
+    "solid",
+    "7px,4px",
+    "2px,3px",
+    "9px,3px,2px,3px",
+    "14px,4px",
+    "8px,3px,2px,3px,2px,3px",
+)  # each fits a legend
 _PATTERNS = ("", "/", ".", "\\", "x", "-")
 _MARKERS = ("circle", "x-thin-open", "diamond", "square-open", "triangle-up", "cross-thin-open")
 MOST_SERIES = len(_DASHES)  # that can be told apart
 _FAINT = "#c3ccd6"
 _INK = "#1d232b"
+_CLEAR = "rgba(0,0,0,0)"
 _HEIGHT = 300
 _ROW_HEIGHT = 18
 _LONGEST_LABEL = 60
@@ -49,6 +59,12 @@ def thinned(values: pd.Series, most: int) -> pd.Series:
     """At most that many evenly spaced values, the last among them, which keeps a page small."""
     step = max(len(values) - 1, 0) // most + 1
     return values.iloc[(len(values) - 1) % step :: step]
+
+
+def peaks(values: pd.Series, most: int) -> pd.Series:
+    """At most that many values, each the furthest from 0 of its stretch, so that no spike is lost."""
+    stretches = np.arange(len(values)) * most // len(values)
+    return values[values.abs().groupby(stretches).idxmax()]
 
 
 def lines(series: Sequence[Series], spec: str, behind: Series | None = None) -> Json:
@@ -135,13 +151,11 @@ def bars(series: Sequence[Series], spec: str, category: str = "", sideways: bool
             along: [_inert(label) for label in one.values.index],
             across: _numbers(one.values),
             "marker": {"color": _nth(_COLOURS, number), "pattern": pattern},
-            "hovertemplate": f"%{{{across}:{spec}}}",
+            "customdata": _as_in_tables(one, spec),
+            "hovertemplate": "%{customdata}",
         }
         if one.margins is not None:
             trace[f"error_{across}"] = {"array": _numbers(one.margins), "color": _INK, "thickness": 1, "width": 2}
-            unsigned = spec.removeprefix("+")
-            trace["customdata"] = ["" if pd.isna(margin) else f" ± {margin:{unsigned}}" for margin in one.margins]
-            trace["hovertemplate"] += "%{customdata}"
         traces.append(trace)
     categories: Json = {"type": "category", "title": {"text": _inert(category), "standoff": 6}}
     layout: Json = {f"{along}axis": categories, f"{across}axis": _value_axis(spec), "hovermode": f"{along} unified"}
@@ -169,6 +183,15 @@ def points(groups: dict[str, pd.DataFrame], spec: str) -> Json:
     ]
     xaxis, yaxis = (_value_axis(spec) | {"title": {"text": _inert(title), "standoff": 6}} for title in (across, up))
     return _figure(traces, xaxis=xaxis, yaxis=yaxis, hovermode="closest", height=420)
+
+
+def _as_in_tables(series: Series, spec: str) -> list[str]:
+    """Each value with any margin, rounded here so that it reads the same as in a table."""
+    margins = [np.nan] * len(series.values) if series.margins is None else series.margins
+    return [
+        shown(value, spec) + ("" if pd.isna(margin) else f" ± {shown(margin, spec.removeprefix('+'))}")
+        for value, margin in zip(series.values, margins, strict=True)
+    ]
 
 
 def _line(number: int) -> Json:
@@ -210,7 +233,7 @@ def _figure(traces: list[Json], **layout: Any) -> Json:
         "margin": {"l": 56, "r": 8, "t": 24, "b": 24},  # room for most labels, or the layout may never settle
         "font": {"family": "system-ui, sans-serif", "size": 12, "color": _INK},
         "showlegend": len(traces) > 1,
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        "legend": {"orientation": "h", "x": 0, "yref": "container", "y": 1, "yanchor": "top", "bgcolor": _CLEAR},
         "hoverlabel": {"namelength": -1},
     }
     return {"data": traces, "layout": common | layout}

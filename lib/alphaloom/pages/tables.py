@@ -64,7 +64,7 @@ class Cell(NamedTuple):
 class PageTable:
     """A frame's `columns`. A `sortable` one sorts by a click on a heading, and can be searched.
 
-    In a section, one that isn't `wide` shares its row with another block.
+    In a section, one that isn't `wide` shares its row with another block. Paper gets only the first `printed` rows.
     """
 
     title: str
@@ -73,6 +73,7 @@ class PageTable:
     columns: Sequence[Column]
     sortable: bool = False
     wide: bool = True
+    printed: int | None = None
     kind: ClassVar[str] = "table"
 
     @property

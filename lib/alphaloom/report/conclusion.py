@@ -8,6 +8,7 @@ from alphaloom.evaluation.intervals import CONFIDENCE
 from alphaloom.pages import Block, Card, Cards, Definitions, Verdict
 from alphaloom.pages.tables import counted, shown
 from alphaloom.report.account import Account
+from alphaloom.report.trading import in_words
 
 _FEW_YEARS = 3
 _ABOUT_SURVIVORS = "surviv"
@@ -22,9 +23,9 @@ TERMS = Definitions(
             "Each day's return after costs, less the benchmark's, as a yearly mean. It is summed, not compounded, so "
             "that its months and sources add up, and it differs a little from the gap between two compounded returns."
         ),
-        "Benchmark": (
-            "It is built from the same bars as the portfolio, so dividends and survivors count on both sides. It pays "
-            "no costs. An account that is as short as it is long is judged against cash, which earns nothing."
+        "Benchmark and mandate": (
+            "The benchmark is built from the same bars as the portfolio, so dividends and survivors count on both "
+            "sides. It pays no costs. A mandate is the set of limits on how far the portfolio may stray from it."
         ),
         "Trials": (
             "The fits and mandates that were tried on this test window. The best of many looks good by luck, so each "
@@ -54,8 +55,13 @@ def data_limits(is_synthetic: bool, notes: Sequence[str]) -> list[str]:
         return [
             "This is the synthetic demo market, with planted alphas. No figure here says anything about a real one."
         ]
-    survivors = [note for note in notes if _ABOUT_SURVIVORS in note]
+    survivors = [note for note in notes if is_a_limit(note)]
     return survivors or ["The figures are for the stocks in the data. Any delisted ones that it lacks are left out."]
+
+
+def is_a_limit(note: str) -> bool:
+    """Whether a note on the data stands beside the conclusion, and not among the routine ones at the end."""
+    return _ABOUT_SURVIVORS in note
 
 
 def _verdict(account: Account) -> str:
@@ -76,7 +82,7 @@ def _returns(account: Account) -> str:
     own = f"From {metrics['first']} to {metrics['last']} it returned "
     own += f"{shown(metrics['annual_return'], '+.1%')} a year"
     if account.is_against_cash:
-        return f"{own}. It is about as short as it is long, so its benchmark is cash."
+        return f"{own}. It is about as short as it is long, so its benchmark is cash, which earns nothing."
     benchmark = metrics["benchmark"]
     text = f"{own}, and the benchmark ({benchmark['description']}) {shown(benchmark['annual_return'], '+.1%')}."
     if "index" in metrics:
@@ -115,8 +121,9 @@ def _luck(account: Account, earlier_trials: int) -> str:
 def _trading(account: Account) -> str:
     settings = account.settings
     return (
-        f"It started with {settings.capital:,.0f}, rebalanced {schedule(account)} at a commission of "
-        f"{settings.cost_bps:g} basis points a side, and ended with {counted(len(account.last_holdings), 'stock')}."
+        f"The account started with a capital of {in_words(settings.capital)}, rebalanced {schedule(account)} at a "
+        f"commission of {settings.cost_bps:g} basis points a side, and ended with "
+        f"{counted(len(account.last_holdings), 'stock')}."
     )
 
 
@@ -129,7 +136,7 @@ def schedule(account: Account) -> str:
 
 
 def _own_limits(account: Account) -> list[str]:
-    if account.years >= _FEW_YEARS:
+    if round(account.years) >= _FEW_YEARS:
         return account.notes
     return [
         f"The backtest has only {counted(len(account.daily) - 1, 'trading day')}, which is too few to say much.",

@@ -1,6 +1,7 @@
 """What made a report: its data, dates, mandate, costs, seed, release, commit and command."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -15,11 +16,12 @@ from alphaloom.params import LabelParams
 from alphaloom.params.backtest import READ_BY
 from alphaloom.params.loading import dotted
 from alphaloom.report.account import Account
-from alphaloom.report.conclusion import schedule
+from alphaloom.report.conclusion import is_a_limit, schedule
 from alphaloom.report.risk import LIMITS, limits_of
 from alphaloom.report.trading import cost_rates
 
 FINGERPRINT_LENGTH = 12
+_ADDRESS = re.compile(r"\w+://\S+")  # which may hold a password
 _WINDOWS = {"train": "train", "valid": "validation", "test": "test"}
 
 
@@ -74,7 +76,7 @@ def of_account(account: Account, panel: Panel) -> dict[str, str]:
 
 def of_run() -> dict[str, str]:
     """The code and the command that are running."""
-    command = shlex.join(["alphaloom", *sys.argv[1:]])
+    command = shlex.join(["alphaloom", *(_ADDRESS.sub("ADDRESS", word) for word in sys.argv[1:])])
     if "DVC_EXP_NAME" in os.environ:
         command += f", in the experiment {os.environ['DVC_EXP_NAME']} of dvc exp run"
     elif "DVC_STAGE" in os.environ:
@@ -83,14 +85,15 @@ def of_run() -> dict[str, str]:
 
 
 def notes_on_data(notes: Sequence[str]) -> list[Block]:
-    """All that was said of the bars as they were read."""
-    return [Heading("Notes on the data"), *map(Text, notes)] if notes else []
+    """What was said of the bars as they were read, less what stands beside the conclusion."""
+    routine = [note for note in notes if not is_a_limit(note)]
+    return [Heading("Notes on the data"), *map(Text, routine)] if routine else []
 
 
 def listed(settings: Mapping[str, Any]) -> str:
     """Settings as `key=value`, less those that are unset, and an endpoint's address, which may hold a password."""
     given = {key: value for key, value in dotted(settings).items() if value not in (None, [], (), {})}
-    return ", ".join(f"{key}={value}" for key, value in given.items() if key != "url")
+    return ", ".join(f"{key}={value}" for key, value in given.items() if not _ADDRESS.search(str(value)))
 
 
 def _commit() -> str:

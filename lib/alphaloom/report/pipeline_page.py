@@ -13,7 +13,7 @@ from alphaloom.report.page import portfolio, render_report
 from alphaloom.report.results import Results
 from alphaloom.report.training import training_curves
 
-_OBJECTIVES = {"rre": "Stability", "pfs": "Robustness", "pfs_code": "To large noise", "dh": "Diversity"}
+_OBJECTIVES = {"rre": "Stability", "pfs": "Robustness", "pfs_code": "Robustness to large noise", "dh": "Diversity"}
 
 
 def pipeline_page(results: Results) -> Page:
@@ -31,13 +31,13 @@ def pipeline_page(results: Results) -> Page:
 
 def _conclusion(results: Results) -> list[Block]:
     chosen, *others = results.chosen_first
-    choice, reason = f"Validation chose {chosen.name}.", ""
+    choice, reason = f"Validation chose the model {chosen.name}.", ""
     own_ic = shown(chosen.figures["valid"]["ic"], ".3f")
     if others:
         rival = f"{shown(others[0].figures['valid']['ic'], '.3f')} for {others[0].name}"
         reason = f"It had the best validation IC of {len(results.models)} models: {own_ic}, against {rival}."
         if others[0].valid_ic > chosen.valid_ic:
-            choice = f"live.model names {chosen.name}."
+            choice = f"You chose the model {chosen.name}, in live.model."
             reason = f"Validation would have chosen otherwise: its IC there was {own_ic}, against {rival}."
     else:
         choice, reason = f"The model is {chosen.name}.", f"It was the only one, with a validation IC of {own_ic}."
@@ -105,10 +105,9 @@ def _skill(results: Results) -> PageTable:
 
 
 def _objectives(results: Results) -> Chart:
-    series = [
-        Series(model.name, pd.Series(model.objectives, dtype=float).rename(_OBJECTIVES))
-        for model in results.chosen_first[: charts.MOST_SERIES]
-    ]
+    figures = {model.name: model.objectives for model in results.chosen_first[: charts.MOST_SERIES]}
+    known = pd.DataFrame(figures, dtype=float).dropna(how="all").rename(_OBJECTIVES)
+    series = [Series(name, known[name]) for name in figures]
     caption = (
         "On the test window, each from 0 to 1. Stability (RRE) is how little the ranks change in a day, and robustness "
         "(PFS) how little noise moves them: the paper's small noise, or the large noise of its authors' code. "

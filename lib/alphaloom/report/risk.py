@@ -3,14 +3,14 @@
 import pandas as pd
 
 from alphaloom.market import Panel
-from alphaloom.pages import Block, Chart, Column, PageTable, Series, charts
+from alphaloom.pages import Block, Chart, Column, Definitions, PageTable, Series, charts
 from alphaloom.pages.tables import counted, shown
 from alphaloom.report.account import Account
-from alphaloom.report.returns import thin_series
+from alphaloom.report.returns import MOST_POINTS, thin_series
 
 # The title and format of each limit.
 LIMITS = {
-    "tracking_error": ("Tracking error", ".1%"),
+    "tracking_error": ("Forecast tracking error", ".1%"),
     "sector_band": ("Active weight in a sector", ".1%"),
     "style_band": ("Exposure to a style", ".2f"),
     "max_active_weight": ("Active weight in a stock", ".2%"),
@@ -20,7 +20,19 @@ LIMITS = {
 _SECTOR = "sector_"
 _STYLE = "style_"
 _LIMIT = "Limit"
-_DRIFT = "A limit binds at each rebalance, and prices may carry an exposure past it before the next."
+_DRIFT = "A limit binds at each rebalance, and prices or new members may carry an exposure past it before the next."
+_TERMS = Definitions(
+    {
+        "Styles": (
+            "Traits that make stocks move together: size, beta (sensitivity to the market), volatility, momentum (the "
+            "past year's return but the last month's), reversal (the last month's) and liquidity."
+        ),
+        "Exposure, and active weight": (
+            "How far the portfolio leans beyond its benchmark. For a style it is in standard deviations across stocks. "
+            "For a sector or a stock it is the active weight: the portfolio's weight less the benchmark's."
+        ),
+    }
+)
 
 
 def against_the_mandate(account: Account, panel: Panel) -> list[Block | None]:
@@ -31,8 +43,8 @@ def against_the_mandate(account: Account, panel: Panel) -> list[Block | None]:
     sectors = exposures[[name for name in exposures if name.startswith(_SECTOR)]]
     sectors = sectors.rename(columns=lambda name: name.removeprefix(_SECTOR))
     styles = exposures[[name.removeprefix(_STYLE) for name in account.attribution if name.startswith(_STYLE)]]
-    by_sector = [_sector_extremes(account, sectors), _latest_sectors(sectors)] if len(sectors.columns) > 1 else []
-    return [*_styles(account, styles), *by_sector, _tracking_error(account), _mandate(account, panel)]
+    by_sector = [_sector_extremes(account, sectors), _latest_sectors(sectors)] if sectors.shape[1] > 1 else []
+    return [_TERMS, *_styles(account, styles), *by_sector, _tracking_error(account), _mandate(account, panel)]
 
 
 def _band(account: Account, width: float | None) -> list[float]:
@@ -43,10 +55,7 @@ def _styles(account: Account, styles: pd.DataFrame) -> list[Chart]:
     band = _band(account, account.settings.style_band)
     furthest = styles.max().where(styles.max() >= -styles.min(), styles.min())
     series = [Series("Mean", styles.mean()), Series("Latest", styles.iloc[-1]), Series("Furthest", furthest)]
-    caption = (
-        "How far the portfolio leans beyond its benchmark towards each of the risk model's styles, in standard "
-        f"deviations across stocks. {_DRIFT if band else 'No limit applied.'}"
-    )
+    caption = f"The mean over days, the last day's, and the furthest from 0. {_DRIFT if band else 'No limit applied.'}"
     by_month = charts.lines(thin_series(styles.resample("MS").mean()), "+.2f")
     return [
         Chart("Style exposures", caption, charts.with_levels(charts.bars(series, "+.2f"), _LIMIT, band)),
@@ -66,11 +75,10 @@ def _tracking_error(account: Account) -> Chart:
 
 def _sector_extremes(account: Account, sectors: pd.DataFrame) -> Chart:
     band = _band(account, account.settings.sector_band)
-    extremes = pd.DataFrame({"Most overweight": sectors.max(axis=1), "Most underweight": sectors.min(axis=1)})
-    caption = f"Each day's largest weights above and below the benchmark's. {_DRIFT if band else 'No limit applied.'}"
-    return Chart(
-        "Sector exposures", caption, charts.with_levels(charts.lines(thin_series(extremes), "+.1%"), _LIMIT, band)
-    )
+    extremes = {"Most overweight": sectors.max(axis=1), "Most underweight": sectors.min(axis=1)}
+    series = [Series(name, charts.peaks(values.fillna(0), MOST_POINTS)) for name, values in extremes.items()]
+    caption = f"The largest active weights in any sector. {_DRIFT if band else 'No limit applied.'}"
+    return Chart("Sector exposures", caption, charts.with_levels(charts.lines(series, "+.1%"), _LIMIT, band))
 
 
 def _latest_sectors(sectors: pd.DataFrame) -> Chart:
@@ -78,7 +86,7 @@ def _latest_sectors(sectors: pd.DataFrame) -> Chart:
     largest = latest[latest.abs().nlargest(12).index].sort_values(ascending=False)
     return Chart(
         "The largest sector bets",
-        f"The portfolio's weight less the benchmark's, on {sectors.index[-1]:%Y-%m-%d}.",
+        f"Active weights on {sectors.index[-1]:%Y-%m-%d}.",
         charts.bars([Series("Active weight", largest)], "+.1%", sideways=True),
     )
 
@@ -119,6 +127,6 @@ def _mandate(account: Account, panel: Panel) -> PageTable | None:
     ]
     caption = (
         f"At how many of {counted(account.metrics['mandate']['rebalances'], 'rebalance')} each limit gave way, as it "
-        "does when stocks can't be traded. An active weight is one above or below the benchmark's."
+        "does when stocks can't be traded."
     )
     return PageTable("The mandate", caption, pd.DataFrame(rows), columns, wide=False)

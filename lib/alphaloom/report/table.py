@@ -83,7 +83,7 @@ class ReportTable:
     def on_page(self, without: Collection[str] = ()) -> PageTable:
         """The table as a part of a page, less some columns."""
         columns = [
-            self._page_column(key, title if "." in key else title[:1].upper() + title[1:])
+            self._page_column(key, title if "." in key else _capitalised(title))
             for key, title in zip(self.columns, self.header, strict=True)
             if key not in without
         ]
@@ -117,6 +117,11 @@ class ReportTable:
             if pd.notna(row.get(column + suffix)):
                 return pattern.format(format(value, spec), format(row[column + suffix], spec.lstrip("+")))
         return format(value, spec)
+
+
+def _capitalised(title: str) -> str:
+    """A statistic of one letter, such as p, keeps its case."""
+    return title if len(title.split()[0]) == 1 else title[0].upper() + title[1:]
 
 
 def _usual_format(column: str) -> str:

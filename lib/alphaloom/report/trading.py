@@ -1,5 +1,7 @@
 """An account's trading: its capacity and costs, and its latest holdings and trades."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from alphaloom.market import Panel
@@ -7,16 +9,29 @@ from alphaloom.pages import Block, Card, Cards, Chart, Column, PageTable, Series
 from alphaloom.pages.tables import counted, shown
 from alphaloom.report.account import Account, latest_rows
 
-_MOST_ROWS = 50
+_MOST_ROWS = 500
+_PRINTED_ROWS = 30
+_AMOUNTS = {"trillion": 1e12, "billion": 1e9, "million": 1e6}
+
+
+def in_words(amount: float) -> str:
+    """A sum of money, as in `2.5 million`."""
+    for word, size in _AMOUNTS.items():
+        if amount >= size:
+            return f"{amount / size:,.6g} {word}"
+    return f"{amount:,.0f}"
 
 
 def capacity(account: Account) -> list[Block]:
     """The same backtest with more capital and with less."""
     table = account.capacity
-    excess = pd.Series(table["excess_return"].to_numpy(), table["capital"].map("{:,.0f}".format))
+    excess = pd.Series(table["excess_return"].to_numpy(), table["capital"].map(in_words))
+    about = "A year, after costs. Larger orders move prices further, and may not be filled."
+    if account.has_mandate:
+        about += " So with more capital the optimiser trades less, which helps if the signal doesn't earn its costs."
     chart = Chart(
         "Excess return by capital",
-        "A year, after costs. Larger orders move prices further, and may not be filled.",
+        about,
         charts.with_labels(charts.bars([Series("Excess return", excess)], "+.1%", "capital")),
     )
     columns = [
@@ -79,7 +94,7 @@ def _holdings(account: Account, panel: Panel) -> PageTable:
     columns += [Column("weight", "Weight", ".2%"), Column("shares", "Shares", ",.0f"), Column("value", "Value", ",.0f")]
     caption = f"The account was worth {last['value']:,.0f}, with {last['cash']:z,.0f} in cash. "
     caption += _extent(account, len(held), "holding")
-    return PageTable(f"Holdings on {last['date']:%Y-%m-%d}", caption, rows.head(_MOST_ROWS), columns, True, wide=False)
+    return _listing(f"Holdings on {last['date']:%Y-%m-%d}", caption, rows, columns)
 
 
 def _trades(account: Account) -> PageTable | None:
@@ -98,8 +113,12 @@ def _trades(account: Account) -> PageTable | None:
     caption = (
         f"Its last day of trading: {bought:,.0f} bought and {sold:,.0f} sold. {_extent(account, len(trades), 'trade')}"
     )
-    rows = trades.nlargest(_MOST_ROWS, "amount")
-    return PageTable(f"Trades on {trades['date'].iloc[0]:%Y-%m-%d}", caption, rows, columns, True, wide=False)
+    rows = trades.sort_values("amount", ascending=False)
+    return _listing(f"Trades on {trades['date'].iloc[0]:%Y-%m-%d}", caption, rows, columns)
+
+
+def _listing(title: str, caption: str, rows: pd.DataFrame, columns: Sequence[Column]) -> PageTable:
+    return PageTable(title, caption, rows.head(_MOST_ROWS), columns, sortable=True, wide=False, printed=_PRINTED_ROWS)
 
 
 def _extent(account: Account, count: int, noun: str) -> str:
@@ -107,5 +126,5 @@ def _extent(account: Account, count: int, noun: str) -> str:
         f"These are the {_MOST_ROWS} largest of {count:,}." if count > _MOST_ROWS else f"It had {counted(count, noun)}."
     )
     if account.folder:
-        text += f" All are in {account.folder.as_posix()}/{noun}s.csv."
+        text += f" Every day's are in {account.folder.as_posix()}/{noun}s.csv."
     return text

@@ -65,7 +65,7 @@ class Tuning:
 
 def kept_step(curve: pd.DataFrame, figures: Mapping[str, Any]) -> float:
     """The step of the curve whose model was kept. `figures` are the fit's."""
-    for part in figures.values():
+    for part in (figures.get("training"), *figures.values()):  # a model that searches and then trains shows the second
         if isinstance(part, Mapping) and "best_step" in part:
             return part["best_step"]
     checks = curve.filter(["valid_ic", "valid_rank_ic"]).dropna(axis=1, how="all")
@@ -82,7 +82,7 @@ def training_curves(name: str, curve: pd.DataFrame, figures: Mapping[str, Any]) 
     by_step = curve.set_index("step").select_dtypes("number").dropna(axis=1, how="all")
     drawn = []
     if checks := [column for column in _CHECKS if column in by_step]:
-        drawn.append(_checks(name, by_step[checks], figures, step))
+        drawn.append(_checks(name, by_step[checks], figures, step, _what_was_kept(by_step, step)))
     for title, (caption, columns) in _OTHER_CURVES.items():
         if series := [Series(label, by_step[column]) for column, label in columns.items() if column in by_step]:
             figure = charts.with_upright(charts.curves(series, ".3f", "step"), _KEPT, step)
@@ -90,7 +90,14 @@ def training_curves(name: str, curve: pd.DataFrame, figures: Mapping[str, Any]) 
     return drawn
 
 
-def _checks(name: str, checks: pd.DataFrame, figures: Mapping[str, Any], step: float) -> Chart:
+def _what_was_kept(by_step: pd.DataFrame, step: float) -> str:
+    if "penalty" in by_step and step in by_step.index:
+        penalty = by_step["penalty"][step]
+        return f"Each step tries a penalty on the weights. That of step {step:,.0f}, {penalty:g}, was kept."
+    return f"Step {step:,.0f} was kept."
+
+
+def _checks(name: str, checks: pd.DataFrame, figures: Mapping[str, Any], step: float, kept: str) -> Chart:
     estimates, finals = [], []
     for column in checks:
         estimates.append(Series(f"Check of {_CHECKS[column]}", checks[column]))
@@ -98,7 +105,7 @@ def _checks(name: str, checks: pd.DataFrame, figures: Mapping[str, Any], step: f
         if window in figures:
             finals.append(Series(f"Final {_CHECKS[column]}", pd.Series({step: figures[window][measure]}, dtype=float)))
     caption = (
-        f"Step {step:,.0f} was kept. The large marks are the finished model's figures, as in the tables. The lines are "
+        f"{kept} The large marks are the finished model's figures, as in the tables. The lines are "
         "the quick checks that chose the step, which may use a sample, the method's own label, or a part of the model."
     )
     figure = charts.with_upright(charts.curves(estimates, ".3f", "step", finals), _KEPT, step)

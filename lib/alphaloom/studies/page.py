@@ -16,8 +16,9 @@ from alphaloom.studies.study import Study
 from alphaloom.studies.walk import Walk
 
 MOST_IN_DEPTH = 5  # universes, which keeps the page small
-_NOT_SHOWN = ("annual_return", "sharpe", "calmar", "deflated_sharpe")
+_NOT_SHOWN = ("annual_return", "sharpe", "calmar", "max_drawdown", "deflated_sharpe")
 _FOLD = "A fold is one train, validation and test window. Each method is fitted afresh for it."
+_ICIR = "The daily IC's mean over its standard deviation: how steady it is."
 
 Blocks = Sequence[Block | None]
 
@@ -54,15 +55,17 @@ def _conclusion(study: Study, walk: Walk) -> list[Block]:
     (leader, _), *others = wins = walk.wins.most_common()
     folds = counted(len(walk.chosen), "fold")
     if methods == 1:
-        choice, reason = f"The method is {leader}.", f"It was the only one, and the account runs through {folds}."
+        choice, reason = f"The method is {leader}.", f"It was the only one, and was traded through {folds}."
     else:
-        choice = f"Validation chose {leader}."
+        choice = f"Validation chose the method {leader}{' in every fold' if len(walk.chosen) > 1 else ''}."
         if others:
             choice = f"Of {folds}, validation chose {' and '.join(f'{name} in {count}' for name, count in wins)}."
-        reason = f"The account runs through {folds}, with the best of {methods} methods by each one's validation IC."
+        reason = f"Through {folds}, it traded the best of {methods} methods by each fold's validation IC."
     if len({part.run.seed for part in walk.parts}) > 1:
-        reason += " It is that of the first seed."
+        reason += " The runs are those of the first seed."
     limits = data_limits(walk.universe.panel.synthetic, walk.universe.notes)
+    if not walk.universe.params.backtest.trials:
+        limits.append("The trials are this study's methods. If you tried more on these years, set backtest.trials.")
     runs = study.runs[study.runs["universe"] == walk.name]
     if failed := len(runs) - len(walk.parts):
         limits.append(f"{failed:,} of {counted(len(runs), 'run')} failed, and could not be chosen.")
@@ -84,10 +87,10 @@ def _portfolio(walk: Walk) -> Blocks:
 def _methods(walks: Sequence[Walk], tables: Mapping[str, ReportTable]) -> Blocks:
     blocks: list[Block | None] = []
     if backtests := tables.get("backtest"):
-        gross = [column for column in backtests.columns if column.startswith("gross_")]
-        blocks.append(backtests.on_page(without=[*_NOT_SHOWN, *gross]))
-    blocks.append(signals.skill_terms(walks[0].analysis))
-    blocks.append(Definitions({"ICIR": "The daily IC's mean over its standard deviation: how steady it is."}))
+        other_bases = [column for column in backtests.columns if column.startswith(("gross_", "index_"))]
+        blocks.append(backtests.on_page(without=[*_NOT_SHOWN, *other_bases]))
+    if skill := signals.skill_terms(walks[0].analysis):
+        blocks.append(Definitions({**skill.entries, "ICIR": _ICIR}))
     return [*blocks, *(tables[name].on_page() for name in ("summary", "paired") if name in tables)]
 
 
@@ -141,11 +144,10 @@ def _training(study: Study, walks: Sequence[Walk], tables: Mapping[str, ReportTa
         blocks += training_curves(name, last.result.curve, {**last.result.figures["fit"], **last.judged})
     objectives = tables["objectives"].on_page()
     meanings = (
-        "Each is from 0 to 1. RRE is how little the ranks change in a day, PFS how little noise moves them, and DH how "
-        "unlike a model's alphas are."
+        "Each is from 0 to 1. RRE is how little the ranks change in a day, PFS how little noise moves them (PFS code: "
+        "the large noise of the paper's code), and DH how unlike a model's alphas are."
     )
     blocks.append(replace(objectives, caption=f"{objectives.caption} {meanings}"))
-    blocks.append(tables["costs"].on_page(without=["seconds"]))  # which would make the page differ each time
     if study.failed:
         failures = pd.DataFrame(study.failed.items(), columns=["run", "reason"])
         blocks.append(PageTable("Runs that failed", "", failures, [Column("run", "Run"), Column("reason", "Reason")]))
