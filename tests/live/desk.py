@@ -35,12 +35,12 @@ def a_shares():
     return _a_shares().copy()
 
 
-def start_project(cli, bars, today, **params):
-    """A project with the bars up to `today`, and a live model of alpha158."""
+def start_project(cli, bars, today, method="alpha158", **params):
+    """A project with the bars up to `today`, and a live model."""
     Path("bars").mkdir()
     bars[bars["date"] <= today].to_parquet("bars/history.parquet")
     data = {"path": "bars"} | params.pop("data", {})
-    YAML().dump({"models": ["alpha158"], "data": data, **params}, Path("params.yaml"))
+    YAML().dump({"models": [method], "data": data, **params}, Path("params.yaml"))
     for stage in ("ingest", "validate", "features", "others", "live"):
         cli(stage)
 
@@ -97,13 +97,13 @@ class Broker:
         self.account.work(self.exchange.terms(self.account.day), "none")
 
 
-def replay(cli, bars, members, first, last, **trading):
+def replay(cli, bars, members, first, last, method="alpha158", **trading):
     """Run the daily job on each day from `first` to `last`, and a backtest of the models that it used.
 
     Returns the backtest, the job's rebalancing orders as the backtest lists them, and the account's daily value.
     """
     data = {"members": str(members)} if members else {}
-    start_project(cli, bars, first, data=data, backtest=trading)
+    start_project(cli, bars, first, method, data=data, backtest=trading)
     panel = api.load_bars(bars[bars["date"] <= last], members)
     broker = Broker(panel, first, last, BacktestParams(**trading))
     days = [str(day) for day in broker.exchange.dates]

@@ -7,6 +7,7 @@ import pytest
 from alphaloom.errors import InputError
 from alphaloom.live.book import corporate_actions
 from alphaloom.live.holdings import read_holdings
+from alphaloom.market.symbols import match_symbols
 from tests.builders import bars_of, panel_from
 
 
@@ -31,6 +32,10 @@ def read(tmp_path):
         "symbol,shares\n000001,1000\n600000,300\n000001,200\n600004,0\n",
         "symbol;shares;last\n000001;1.200;9,15\n600000;300;7\n",
         "symbol,shares\n000001,1200\n600000,300\nTotal\n",
+        "date,symbol,shares\n2024-05-17,000001,1200\n2024-05-17,600000,300\nTotal,,1500\n",
+        "证券代码,持仓数量\n000001,1200\n600000,300\n合  计,1500\n共2条,1500\n",
+        "人民币: 余额:5.00\n-----\n证券代码   证券名称   证券数量\n000001   万  科   1200\n600000   五 粮 液   300\n",
+        "证券代码,股份余额,参考持股\n000001,1000,1200\n600000.0,0,300\n",
     ],
 )
 def test_holdings_are_read_as_people_save_them(read, text):
@@ -52,6 +57,12 @@ def test_a_workbook_a_table_and_a_mapping(tmp_path):
     frame.to_parquet(tmp_path / "a.parquet")
     for source in (tmp_path / "a.xlsx", tmp_path / "a.parquet", frame, {"NA": -5, "BRK.B": 7.0}):
         assert read_holdings(source).table["shares"].to_dict() == {"BRK.B": 7, "NA": -5}
+
+
+def test_a_code_that_lost_its_zeros_keeps_its_exchange(read):
+    symbols = read("证券代码,股票余额,交易市场\n700,100,深港通\n700,200,深圳A股\n").table.index
+    assert match_symbols(symbols, ["SZ000700"]).tolist() == [0, -1]
+    assert match_symbols(read("Financial Instrument,Position\nBRK B,5\n").table.index, ["BRK-B"]).tolist() == [0]
 
 
 def test_an_account_in_cash_and_a_dated_one(read):

@@ -15,7 +15,6 @@ def assert_agrees(cli, backtest, issued, values):
     cli("monitor")
     account = verdicts()["checks"]["account"]
     print(f"{len(both):,} orders, {len(differing)} differ; {follow_ups} follow-ups; accounts within {gap * 1e4:.2g} bp")
-    print(verdicts()["checks"])
     assert differing.empty, differing
     assert gap < 1e-4
     assert abs(account["gap"]) < 1e-4
@@ -39,6 +38,6 @@ def test_three_months_of_csi500(cli, real_data):
     stocks = spans["symbol"][(spans["start"] <= "2018-08-31") & (spans["end"].fillna("9999") >= "2016-01-01")]
     bars = pd.read_parquet(real_data / "cn/bars.parquet", filters=[("symbol", "in", list(stocks))])
     bars = bars.astype({"date": "datetime64[s]"}).query("'2016-01-01' <= date <= '2018-08-31'")
-    result = replay(cli, bars, members, "2018-05-04", "2018-08-03")
+    result = replay(cli, bars, members, "2018-05-04", "2018-08-03", "libraries")
     assert_agrees(cli, *result)
     assert len(list(JOURNAL.versions.folder.iterdir())) == 4

@@ -48,8 +48,10 @@ def mandate_notes(exchange: Exchange, params: BacktestParams, metrics: dict[str,
     """For the optimiser. `measured` says whether the signal came with its validation IC."""
     notes, mandate = [], metrics["mandate"]
     if gave_way := mandate["gave_way"]:
-        counts = ", ".join(f"{limit} at {count:,}" for limit, count in gave_way.items())
-        notes.append(f"Limits gave way, of {mandate['rebalances']:,} rebalances: {counts}. The breaches say how far.")
+        counts = ", ".join(f"{limit} at {count:,} of them" for limit, count in gave_way.items())
+        notes.append(
+            f"There were {mandate['rebalances']:,} rebalances, and limits gave way: {counts}. The breaches say how far."
+        )
     realised, allowed = metrics["tracking_error"], params.tracking_error
     if abs(realised / allowed - 1) > _FAR_FROM_THE_MANDATE:
         forecast = mandate["forecast_tracking_error"]
