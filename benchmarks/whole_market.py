@@ -143,7 +143,7 @@ def _write_demo(path: Path, stocks: int) -> None:
 
 def _load(store: Path) -> tuple[float, list[str], list[str]]:
     """Our seconds, and the symbols and stored fields that were read."""
-    os.environ[FOLDER_VARIABLE] = "off"
+    logging.disable(logging.WARNING)
     started = time.perf_counter()
     panel = load_panel(DataParams(path=store))
     return time.perf_counter() - started, list(panel.symbols), [*panel.fields, "factor"]
