@@ -37,6 +37,19 @@ QUICK = {
     "maple.window": 6,
     "maple.alphas": 4,
     "maple.learning_rate": 3e-3,
+    "ci_sthpan.steps": 40,
+    "ci_sthpan.check_every": 20,
+    "ci_sthpan.pretraining_steps": 6,
+    "ci_sthpan.width": 8,
+    "ci_sthpan.layers": 1,
+    "ci_sthpan.neighbours": 3,
+    "ci_sthpan.learning_rate": 1e-2,
+    "mera.pretraining_steps": 6,
+    "mera.layers": 1,
+    "mera.experts": 2,
+    "mera.bank": 500,
+    "dhmoe.steps": 60,
+    "dhmoe.diffusion_steps": 1,
 }
 
 

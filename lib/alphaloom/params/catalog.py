@@ -27,6 +27,9 @@ METHODS = {
     "fingat": "alphaloom.methods.networks.fingat:FinGat",
     "alphamix": "alphaloom.methods.networks.alphamix:AlphaMix",
     "tips": "alphaloom.methods.networks.tips:Tips",
+    "ci_sthpan": "alphaloom.methods.networks.ci_sthpan:CiSthpan",
+    "mera": "alphaloom.methods.networks.mera:Mera",
+    "dhmoe": "alphaloom.methods.networks.dhmoe:Dhmoe",
 }
 # Each subclass of `Method` that has a name enters itself here, so that one written in a notebook can be found.
 DEFINED: dict[str, type] = {}

@@ -24,7 +24,9 @@ def windows():
     return torch.randn(30, 11, 8)
 
 
-@pytest.mark.parametrize("method", ["ranklstm", "master", "stockmixer", "fingat", "alphamix", "tips", "seed_ensemble"])
+@pytest.mark.parametrize(
+    "method", ["ranklstm", "master", "stockmixer", "fingat", "alphamix", "tips", "ci_sthpan", "dhmoe", "seed_ensemble"]
+)
 def test_the_order_and_number_of_stocks_are_free(method, windows):
     network, order = small(method).network().eval(), torch.randperm(30)
     torch.testing.assert_close(network(windows[order]), network(windows)[order], atol=1e-5, rtol=0)

@@ -60,7 +60,7 @@ BACKBONES: dict[str, Callable[[int, int, int, float], nn.Module]] = {
 }
 
 
-def encode(backbone: nn.Module, windows: Tensor) -> Tensor:
+def encode(backbone: Callable[[Tensor], Tensor], windows: Tensor) -> Tensor:
     """On a CPU, a large universe goes through in parts, which the backward pass recomputes to bound the memory."""
     if len(windows) <= _STOCKS_AT_ONCE or windows.is_cuda:
         return backbone(windows)

@@ -8,6 +8,7 @@ import numpy as np
 from alphaloom.formulas import OPERATORS, Call, Engine, Formula, parse
 from alphaloom.formulas.gaps import MAX_SKIPPED
 from alphaloom.market import Panel
+from alphaloom.market.panel import Dates
 from alphaloom.market.symbols import symbol_key
 from alphaloom.types import Floats, Integers
 
@@ -46,6 +47,7 @@ class Windows:
 
     The ranks of the `extras` follow the eight features.
     With `sectors`, one more feature numbers each stock's sector, from 1. Those that have none share 0.
+    If they are `dated`, the last feature is each bar's `day_number`.
     """
 
     def __init__(
@@ -55,6 +57,7 @@ class Windows:
         length: int,
         sectors: Mapping[str, str] | None = None,
         extras: Sequence[Formula] = (),
+        dated: bool = False,
     ) -> None:
         self.extras = tuple(extras)
         self.days = panel.with_history(days, lookback(length))
@@ -70,6 +73,9 @@ class Windows:
             by_key = {symbol_key(symbol): numbers[sector] for symbol, sector in sectors.items()}
             row = np.array([by_key.get(symbol_key(symbol), 0) for symbol in panel.symbols], np.float32)
             self._features.append(np.broadcast_to(row, self._features[0].shape))
+        if dated:
+            column = day_number(panel.dates[self._first : self.days.stop])[:, None]
+            self._features.append(np.broadcast_to(column, self._features[0].shape))
 
     def stocks(self, day: int) -> Integers:
         return np.flatnonzero(self.panel.universe[day])
@@ -93,3 +99,8 @@ class Windows:
 def lookback(window: int) -> int:
     """The earlier days that one window of features needs."""
     return FEATURE_LOOKBACK + window - 1
+
+
+def day_number(dates: Dates) -> Floats:
+    """Calendar days since 1970, which are the same in any file, and exact in float32."""
+    return dates.astype("datetime64[D]").astype(np.float32)

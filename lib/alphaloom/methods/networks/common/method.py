@@ -27,10 +27,15 @@ class NetworkMethod(WindowParams, Method):
     shared_section = "maple"
     uses_gpu = True
     reads_sectors: ClassVar[bool] = False
+    reads_dates: ClassVar[bool] = False
 
     @abstractmethod
     def network(self) -> WindowNetwork:
         """An untrained network."""
+
+    def starting_point(self, train: WindowBatches, run: Run) -> Callable[[], WindowNetwork]:
+        """What gives the network that training starts from: an untrained one, unless the method has earlier stages."""
+        return self.network
 
     @property
     def budget(self) -> int:
@@ -38,8 +43,8 @@ class NetworkMethod(WindowParams, Method):
 
     def fit(self, dataset: Dataset, run: Run) -> Fit:
         sectors = dataset.panel.sectors if self.reads_sectors else {}
-        train, valid = (WindowBatches(dataset, split, self, sectors) for split in ("train", "valid"))
-        trainer = self.trained(self.network, train, valid, self.steps, run)
+        train, valid = (WindowBatches(dataset, split, self, sectors, self.reads_dates) for split in ("train", "valid"))
+        trainer = self.trained(self.starting_point(train, run), train, valid, self.steps, run)
         return trainer.as_fit(NetworkModel(trainer.kept, self.window, sectors))
 
     def refit(self, model: Model, dataset: Dataset, run: Run) -> NetworkModel:
@@ -47,7 +52,8 @@ class NetworkMethod(WindowParams, Method):
         if earlier := model.as_a(NetworkModel).sectors:
             sectors = {**earlier, **dataset.panel.sectors}
         steps = int(model.provenance.chosen["steps"])
-        trainer = self.trained(self.network, WindowBatches(dataset, "train", self, sectors), None, steps, run)
+        train = WindowBatches(dataset, "train", self, sectors, self.reads_dates)
+        trainer = self.trained(self.starting_point(train, run), train, None, steps, run)
         return NetworkModel(trainer.kept, self.window, sectors)
 
     def load(self, saved: SavedModel, device: str) -> NetworkModel:

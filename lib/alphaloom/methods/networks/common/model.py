@@ -74,6 +74,6 @@ class NetworkModel(Model):
         span = max(1, _BLOCK_CELLS // len(panel.symbols))
         for start in range(days.start, days.stop, span):
             block = slice(start, min(start + span, days.stop))
-            windows = Windows(panel, block, self.window, self.sectors, self.network.extras)
+            windows = Windows(panel, block, self.window, self.sectors, self.network.extras, self.network.reads_dates)
             for day in (start + np.flatnonzero(panel.universe[block].any(axis=1))).tolist():
                 yield day, windows[day]

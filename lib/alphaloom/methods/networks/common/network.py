@@ -45,6 +45,7 @@ class WindowNetwork(Network):
     """A network that learns from each stock's last days of bars."""
 
     outputs = 1  # alphas
+    reads_dates = False
 
     def __init__(self) -> None:
         super().__init__()
@@ -53,8 +54,8 @@ class WindowNetwork(Network):
 
     def reading(self, extras: Sequence[Formula]) -> Self:
         """Itself, with a layer that mixes these further inputs into the features, so that any backbone can use them."""
-        self.extras = tuple(extras)
-        if extras:
+        if tuple(extras) != self.extras:  # a later stage of training keeps the layer that it has
+            self.extras = tuple(extras)
             self.mixer = nn.Linear(len(extras), len(FEATURES), bias=False)
         return self
 
