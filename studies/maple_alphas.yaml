@@ -9,8 +9,8 @@ methods:
   unscaled_4: {method: maple, set: {maple: {alphas: 4, capacity_scaling: false}}}
   seeds_4: {method: seed_ensemble, set: {maple: {alphas: 4}}}
 budgets:
-  full:
-    methods:
+  long:
+    methods: &more_alphas
       maple_8: {method: maple, set: {maple: {alphas: 8}}}
       unscaled_8: {method: maple, set: {maple: {alphas: 8, capacity_scaling: false}}}
       seeds_8: {method: seed_ensemble, set: {maple: {alphas: 8}}}
@@ -20,3 +20,5 @@ budgets:
       maple_24: {method: maple, set: {maple: {alphas: 24}}}
       unscaled_24: {method: maple, set: {maple: {alphas: 24, capacity_scaling: false}}}
       seeds_24: {method: seed_ensemble, set: {maple: {alphas: 24}}}
+  full:
+    methods: *more_alphas

@@ -3,9 +3,11 @@ extends: common/pareto
 methods: [alphapareto]
 budgets:
   reduced:
-    methods:
+    methods: &small_encoders
       minilm_33m: {method: alphapareto, set: {discover.encoder: sentence-transformers/all-MiniLM-L12-v2}}
       smollm_135m: {method: alphapareto, set: {discover.encoder: HuggingFaceTB/SmolLM2-135M-Instruct}}
+  long:
+    methods: *small_encoders
   full:
     methods:
       deepseek_1.5b: {method: alphapareto, set: {discover.encoder: deepseek-ai/DeepSeek-R1-Distill-Qwen-1.5B}}

@@ -1,4 +1,4 @@
-# Table 2 is `backtest`: the top 50, swapping up to 5 a month. The paper trades all A-shares.
+# Table 2 is `backtest`: the top 50, swapping up to 5 a month. The paper's are in pareto_market.
 extends: common/pareto
 universes:
   csi800:

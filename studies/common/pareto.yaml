@@ -27,6 +27,10 @@ budgets:
     seeds: [0, 1, 2]
     set:
       discover: {formulas: 5000, steps: 500000, encoder: sentence-transformers/all-MiniLM-L6-v2, ppo.epochs: 4}
+  long:  # the paper's steps and seeds, with an encoder and rivals that suit CPUs
+    seeds: [0, 1, 2, 3, 4]
+    set:
+      discover: {steps: 250000, encoder: sentence-transformers/all-MiniLM-L6-v2}
   full:
     seeds: [0, 1, 2, 3, 4]
     set:
