@@ -24,6 +24,8 @@ QUICK = {
     "mlp.draws": 2,
     "mlp.steps": 40,
     "mlp.check_every": 20,
+    "evolve.candidates": 400,
+    "evolve.pool_size": 10,
     "gp.population": 100,
     "alphaqcm.updates": 2,
     "alphaforge.draws": 100,

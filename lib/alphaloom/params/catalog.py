@@ -11,6 +11,7 @@ METHODS = {
     "lightgbm": "alphaloom.methods.combiners.lightgbm:LightGbm",
     "mlp": "alphaloom.methods.combiners.mlp:Mlp",
     "alphapareto": "alphaloom.methods.searches.alphapareto.method:AlphaPareto",
+    "evolve": "alphaloom.methods.searches.evolve.method:Evolve",
     "random": "alphaloom.methods.searches.random:RandomSearch",
     "gp": "alphaloom.methods.searches.gp:GeneticProgramming",
     "alphagen": "alphaloom.methods.searches.alphagen:AlphaGen",
