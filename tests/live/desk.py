@@ -92,6 +92,8 @@ class Broker:
 
     def trade_next_day(self, orders):
         shares = orders.reindex(self.symbols, fill_value=0).to_numpy(float)
+        # Reinvested dividends leave fractions of a share, and a file has only 15 digits of an order to sell them all.
+        shares = np.where(np.isclose(shares, -self.account.shares, rtol=1e-13, atol=0), -self.account.shares, shares)
         self.account.place(Orders(shares, np.zeros(len(shares), int)))
         self.account.advance(self.account.day + 1)
         self.account.work(self.exchange.terms(self.account.day), "none")
