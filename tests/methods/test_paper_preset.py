@@ -38,6 +38,12 @@ def test_it_restores_the_plain_product_of_draft_and_pool(preset, offset):
     torch.testing.assert_close(seen["fused"], seen["draft"] * (offset + view.pool_network(view.pool)))
 
 
+@pytest.mark.parametrize("encoder", ["none", "noise"])
+def test_fusion_is_read_only_with_an_encoder(encoder):
+    method = as_method("alphapareto", quick_params(discover__encoder=encoder))
+    assert method.reads("discover.fusion") == (encoder != "none")
+
+
 @pytest.mark.parametrize(("preset", "binds"), [("default", False), ("paper", True)])
 def test_its_noise_makes_the_target_for_pfs_bind(preset, binds):
     agent = agent_of("alphapareto", preset)

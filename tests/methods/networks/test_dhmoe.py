@@ -3,7 +3,10 @@
 import pytest
 import torch
 
+from alphaloom.methods import fit_method
 from alphaloom.methods.networks.dhmoe import Dhmoe
+from alphaloom.params import Params
+from tests.builders import small_dataset
 
 
 def network_of(diffusion_steps=3):
@@ -41,3 +44,8 @@ def test_the_score_trains_every_step_of_the_diffusion():
     network = network_of()
     network(torch.randn(6, 8, 8))[:, 0].sum().backward()
     assert network.root.step_tokens.grad.flatten(1).any(dim=1).all()
+
+
+def test_a_fit_says_that_it_is_our_reading(caplog):
+    fit_method(Dhmoe(width=8, window=4, steps=1, diffusion_steps=0), small_dataset(), Params())
+    assert "our reading of DHMoE" in caplog.text

@@ -7,6 +7,7 @@ Its code and full text were not available, and it has no news here, so it is no 
 3. The codes also weigh the leaves within a modality, and the modalities against each other.
 """
 
+import logging
 import math
 from typing import Annotated
 
@@ -15,6 +16,8 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
+from alphaloom.market import Dataset
+from alphaloom.methods.base import Fit, Run
 from alphaloom.methods.networks.common.inputs import FEATURES
 from alphaloom.methods.networks.common.layers import Dropout
 from alphaloom.methods.networks.common.losses import error_and_order, standardised
@@ -22,6 +25,8 @@ from alphaloom.methods.networks.common.method import NetworkMethod
 from alphaloom.methods.networks.common.network import WindowNetwork
 from alphaloom.params.kinds import Whole
 from alphaloom.params.methods import LayerParams
+
+logger = logging.getLogger(__name__)
 
 MODALITIES = (4, 1, 3)  # how many of the features are prices, volume and moving averages
 _SHARES_OF_THE_WINDOW = (0.25, 0.5, 1.0)
@@ -150,3 +155,7 @@ class Dhmoe(LayerParams, NetworkMethod):
 
     def network(self) -> DhmoeNetwork:
         return DhmoeNetwork(self)
+
+    def fit(self, dataset: Dataset, run: Run) -> Fit:
+        logger.warning("dhmoe is our reading of DHMoE's abstract, with no news: its results are not that paper's")
+        return super().fit(dataset, run)

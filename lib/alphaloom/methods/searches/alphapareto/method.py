@@ -17,6 +17,9 @@ class AlphaPareto(PolicyParams, PoolMethod):
     name = "alphapareto"
     uses_gpu = True
 
+    def unused_settings(self) -> list[str]:
+        return ["fusion"] if self.encoder == "none" else []
+
     def proposer(self, search: PoolSearch, run: Run) -> Proposer:
         return policy_proposer(search, self, run)
 
