@@ -117,3 +117,16 @@ def test_the_members_of_a_seed_ensemble_share_no_weights(windows):
     network = small("seed_ensemble").network()
     network(windows)[:, 0].square().sum().backward()
     assert [bool(member.head.weight.grad.any()) for member in network.members] == [True, False, False]
+
+
+@pytest.mark.parametrize("method", ["ci_sthpan", "mera", "dhmoe"])
+def test_an_extra_field_reaches_the_scores_of_a_saved_model(method, tmp_path):
+    bars = small_bars()
+    dataset = dataset_from(bars.assign(mood=np.random.default_rng(0).random(len(bars))), data__fields=["mood"])
+    model = fit_method(method, dataset, quick_params(**{f"{method}__steps": 3})).model
+    model.save(tmp_path / "model")
+    saved, panel, days = load_model(tmp_path / "model"), dataset.panel, slice(-2, None)
+    scores = saved.score(panel, days).frame["score"]
+    np.testing.assert_array_equal(scores, model.score(panel, days).frame["score"])
+    opposite = replace(panel, fields={**panel.fields, "mood": 1 - panel.fields["mood"]})
+    assert not np.allclose(saved.score(opposite, days).frame["score"], scores)
