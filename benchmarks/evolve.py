@@ -1,8 +1,8 @@
 """What `evolve` finds among all A-shares, as the neutral IC of the walk-forward study's six test years.
 
-`python -m benchmarks.evolve PART [--seeds N...] [--design]`, where the part is one of:
+`python -m benchmarks.evolve [PART] [--seeds N...] [--design]`, where the part is one of:
 
-- `ridge`: the ridge of `libraries`, alone and with what evolution and random draws add in about the same CPU time.
+- `ridge`, the default: the ridge of `libraries`, and what evolution and random draws add to it in the same CPU time.
 - `long`: the same for an evolution of 100,000 candidates.
 - `pool`: the method `evolve`, fitted afresh for each fold.
 
@@ -199,7 +199,7 @@ def _print(market: Market, rows: Mapping[str, Sequence[Floats]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("part", choices=["ridge", "long", "pool"])
+    parser.add_argument("part", nargs="?", choices=["ridge", "long", "pool"], default="ridge")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--design", action="store_true")
     options = parser.parse_args()

@@ -9,10 +9,11 @@ from alphaloom.formulas import parse, register_operator
 from alphaloom.formulas.measures import MEASURES, measures_of
 from alphaloom.formulas.tokens import to_tokens
 from alphaloom.formulas.tree import Call, Constant, subformulas
+from alphaloom.methods import fit_method
 from alphaloom.methods.searches.evolve.evaluator import Evaluator
 from alphaloom.methods.searches.evolve.language import MAX_TOKENS, Language, factors, product
 from alphaloom.methods.searches.evolve.sample import Sample
-from tests.builders import panel_from, small_bars
+from tests.builders import panel_from, quick_params, small_bars
 from tests.methods.searches.evolve.markets import market, noise
 
 
@@ -78,3 +79,19 @@ def test_the_evaluator_agrees_with_the_engine_on_our_operators_and_the_users():
     sample.evaluate(formulas, exact)
     for formula, one, other in zip(formulas, quick, exact, strict=True):
         assert np.mean((one - other) ** 2) < 1e-3 * np.mean(other**2), formula
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        "alphapareto",
+        "random",
+        "gp",
+        *(pytest.param(name, marks=pytest.mark.slow) for name in ("alphaqcm", "alphaforge")),
+    ],
+)
+def test_the_other_searches_can_write_measures_as_single_tokens(method):
+    params = quick_params(discover__grammar="rich", discover__max_tokens=4, discover__steps=1000, discover__l1=0)
+    formulas = fit_method(method, market(), params).model.formulas
+    assert max(len(to_tokens(formula)) for formula in formulas) > 4
+    assert all(formula.power == 0 for formula in formulas if "eps" not in formula.fields)
