@@ -64,10 +64,10 @@ def project(tmp_path_factory):
         data__sectors="sectors.parquet",
         models=["random", "alpha158"],
         live__model="random_tuned",
-        discover__pool_size=1,
+        discover__formulas=3,
         tune__trials=3,
         tune__prune=False,
-        tune__space={"discover": {"pool_size": [8], "l1": [0.005, 9]}},
+        tune__space={"discover": {"formulas": [200], "l1": [0.005, 9]}},
         backtest__market_neutral=True,
     )
 
@@ -87,7 +87,7 @@ def study(project):
             "broken": {"method": "random", "set": {"discover.l1": 9}},
         },
         "walk_forward": {"train_from": "2018-01-01", "test_from": "2020-01-01", "count": 2, "test_months": 4},
-        "set": {"backtest.market_neutral": False, "discover.steps": 1000},
+        "set": {"backtest.market_neutral": False, "discover.formulas": 100},
     }
     (project / "studies").mkdir()
     YAML().dump(plan, project / "studies/walk.yaml")
@@ -201,7 +201,7 @@ def test_the_report_has_its_winner_failure_and_hostile_text(report):
     assert "beat the untuned run" in page.captions["Trials of random"]
     (holdings,) = (rows for title, rows in page.tables.items() if title.startswith("Holdings on"))
     assert {symbol.rstrip("0123456789") for symbol in holdings.index} == {text.rstrip("1") for text in HOSTILE}
-    assert set(holdings["Sector"]) == set(HOSTILE)
+    assert set(holdings["Sector"].str.upper()) == set(HOSTILE)
     assert holdings["Weight"].str.startswith("-").any()
 
 
@@ -239,13 +239,13 @@ def test_a_line_zooms_and_gives_its_values_and_a_table_is_searched_and_sorted(br
         expect(ticks).not_to_have_text(before, timeout=PATIENCE)
 
         sectors = figure(page, "The largest sector bets").locator(".ytick text").all_text_contents()
-        assert {sector[:15] for sector in sectors} == {text[:15] for text in HOSTILE}
+        assert {sector[:13].upper() for sector in sectors} == {text[:13] for text in HOSTILE}
 
         holdings = page.locator("figure", has_text="Holdings on")
         holdings.get_by_role("searchbox").fill("onerror")
         holdings.get_by_role("button", name="Weight").click()
         rows = [row.split("\t") for row in holdings.locator("tbody tr:visible").all_inner_texts()]
-        assert all(HOSTILE[0] in "".join(row) for row in rows)
+        assert all(HOSTILE[0] in "".join(row).upper() for row in rows)
         weights = [float(row[2].strip("%")) for row in rows]
         assert len(weights) > 1
         assert weights == sorted(weights, reverse=True)

@@ -23,7 +23,7 @@ def reported(folder, bars=None, **overrides):
     """The folder, with every stage up to `report` run on a small market."""
     (small_bars() if bars is None else bars).to_parquet(folder / "bars.parquet")
     params = quick_params(**{"data__path": "bars.parquet", "threads": 1, "tune__trials": 1} | overrides)
-    YAML().dump(params.model_dump(mode="json", exclude_unset=True), Path(folder, "params.yaml"))
+    YAML().dump(params.model_dump(mode="json"), Path(folder, "params.yaml"))
     fits = dict.fromkeys(layout.ModelFiles(method).stage for method in params.models)
     for stage in ("ingest", "validate", "features", *fits, "tune", "predict", "backtest", "report"):
         run(folder, stage)

@@ -31,6 +31,9 @@ _CLEAR = "rgba(0,0,0,0)"
 _HEIGHT = 300
 _ROW_HEIGHT = 18
 _LONGEST_LABEL = 60
+# What a phone has room for, in a legend and beside a bar.
+_LONGEST_NAME = 28
+_LONGEST_TICK = 20
 
 Json = dict[str, Any]
 
@@ -127,9 +130,13 @@ def with_levels(figure: Json, name: str, levels: Sequence[float]) -> Json:
 
 
 def with_labels(figure: Json) -> Json:
-    """A figure of bars with each one's value written on it, which a printed page needs."""
+    """A figure of upright bars with each one's value written on it, which a printed page needs."""
     labels = {"textposition": "auto", "cliponaxis": False}
-    return figure | {"data": [trace | labels | {"texttemplate": trace["hovertemplate"]} for trace in figure["data"]]}
+    values = [0, *(value for trace in figure["data"] for value in trace["y"] if value is not None)]
+    gap = 0.12 * (max(values) - min(values))  # for a label that doesn't fit inside its bar
+    room = {"autorangeoptions": {"include": [value + np.sign(value) * gap for value in (min(values), max(values))]}}
+    labelled = [trace | labels | {"texttemplate": trace["hovertemplate"]} for trace in figure["data"]]
+    return _laid_out(figure | {"data": labelled}, yaxis=figure["layout"]["yaxis"] | room)
 
 
 def with_upright(figure: Json, name: str, place: float) -> Json:
@@ -146,7 +153,7 @@ def bars(series: Sequence[Series], spec: str, category: str = "", sideways: bool
         pattern = {"shape": _nth(_PATTERNS, number), "fillmode": "overlay", "fgcolor": "#fff", "size": 6}
         trace: Json = {
             "type": "bar",
-            "name": _inert(one.name),
+            "name": _short(one.name, _LONGEST_NAME),
             "orientation": "h" if sideways else "v",
             along: [_inert(label) for label in one.values.index],
             across: _numbers(one.values),
@@ -160,7 +167,12 @@ def bars(series: Sequence[Series], spec: str, category: str = "", sideways: bool
     categories: Json = {"type": "category", "title": {"text": _inert(category), "standoff": 6}}
     layout: Json = {f"{along}axis": categories, f"{across}axis": _value_axis(spec), "hovermode": f"{along} unified"}
     if sideways:
-        categories |= {"autorange": "reversed", "dtick": 1}
+        labels = series[0].values.index
+        short = {_inert(label): _short(label, _LONGEST_TICK) for label in labels if len(str(label)) > _LONGEST_TICK}
+        categories |= {"autorange": "reversed", "dtick": 1, "labelalias": short}
+        for trace in traces:
+            trace["hovertext"] = [f" ({label})" if label in short else "" for label in trace[along]]
+            trace["hovertemplate"] += "%{hovertext}"
         layout["height"] = max(_HEIGHT, 60 + _ROW_HEIGHT * len(series[0].values))
     return _figure(traces, **layout)
 
@@ -209,7 +221,7 @@ def _laid_out(figure: Json, **layout: Any) -> Json:
 
 def _counted(series: Series, spec: str) -> Json:
     return {
-        "name": _inert(series.name),
+        "name": _short(series.name, _LONGEST_NAME),
         "x": _numbers(series.values.index),
         "y": _numbers(series.values),
         "hovertemplate": f"%{{y:{spec}}}",
@@ -218,7 +230,7 @@ def _counted(series: Series, spec: str) -> Json:
 
 def _dated(series: Series, spec: str) -> Json:
     return {
-        "name": _inert(series.name),
+        "name": _short(series.name, _LONGEST_NAME),
         "x": pd.DatetimeIndex(series.values.index).strftime("%Y-%m-%d").tolist(),
         "y": _numbers(series.values),
         "hovertemplate": f"%{{y:{spec}}}",
@@ -250,6 +262,12 @@ def _numbers(values: Iterable[float]) -> list[float | None]:
 def _inert(text: object) -> str:
     """Plotly reads some HTML tags in its texts."""
     return html.escape(str(text), quote=False)
+
+
+def _short(text: object, most: int) -> str:
+    """Its start and its end, since names often differ in only one of them."""
+    whole, end = str(text), most // 3
+    return _inert(whole if len(whole) <= most else f"{whole[: most - end - 1]}…{whole[-end:]}")
 
 
 def _nth(choices: Sequence[str], number: int) -> str:

@@ -79,7 +79,7 @@ def _verdict(account: Account) -> str:
 
 def _returns(account: Account) -> str:
     metrics = account.metrics
-    own = f"From {metrics['first']} to {metrics['last']} it returned "
+    own = f"Compounded from {metrics['first']} to {metrics['last']}, it returned "
     own += f"{shown(metrics['annual_return'], '+.1%')} a year"
     if account.is_against_cash:
         return f"{own}. It is about as short as it is long, so its benchmark is cash, which earns nothing."

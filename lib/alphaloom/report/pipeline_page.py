@@ -13,7 +13,7 @@ from alphaloom.report.page import portfolio, render_report
 from alphaloom.report.results import Results
 from alphaloom.report.training import training_curves
 
-_OBJECTIVES = {"rre": "Stability", "pfs": "Robustness", "pfs_code": "Robustness to large noise", "dh": "Diversity"}
+_OBJECTIVES = {"rre": "Stability", "pfs": "Robustness", "pfs_code": "To large noise", "dh": "Diversity"}
 
 
 def pipeline_page(results: Results) -> Page:

@@ -40,9 +40,11 @@ def capacity(account: Account) -> list[Block]:
         Column("information_ratio", "Information ratio", ".2f"),
         Column("annual_cost", "Costs", ".1%"),
         Column("annual_turnover", "Turnover", ".1f"),
-        Column("mean_cash", "Cash", ".1%"),
     ]
-    caption = "Each row is a whole backtest. Much cash means that the orders couldn't be filled."
+    caption = "Each row is a whole backtest."
+    if not account.is_against_cash:
+        columns.append(Column("mean_cash", "Cash", ".1%"))
+        caption += " Much cash means that the orders couldn't be filled."
     return [chart, PageTable("Capacity", caption, table, columns, wide=False)]
 
 
@@ -54,9 +56,10 @@ def costs(account: Account) -> list[Block]:
     reasons = ", ".join(
         f"{count:,} {reason.replace('_', ' ')}" for reason, count in metrics["blocked"].items() if count
     )
+    borrowing = ", with borrowing" if account.is_against_cash else ""
     cards = [
         Card("Costs in all", shown(metrics["total_cost"], ",.0f"), f"over {counted(metrics['trades'], 'trade')}"),
-        Card("Cost of trading", shown(rate, ".0f"), "basis points (0.01%) of the value traded"),
+        Card("Cost of trading", shown(rate, ".0f"), f"basis points (0.01%) of the value traded{borrowing}"),
         Card("Turnover", shown(metrics["annual_turnover"], ".1f"), "times a year the account is replaced"),
         Card("Blocked orders", f"{metrics['blocked_orders']:,}", reasons or "every order could be filled"),
     ]
@@ -93,6 +96,8 @@ def _holdings(account: Account, panel: Panel) -> PageTable:
         columns.append(Column("sector", "Sector"))
     columns += [Column("weight", "Weight", ".2%"), Column("shares", "Shares", ",.0f"), Column("value", "Value", ",.0f")]
     caption = f"The account was worth {last['value']:,.0f}, with {last['cash']:z,.0f} in cash. "
+    if (short := held["weight"] < 0).any():
+        caption += f"It was {held['weight'][~short].sum():.0%} long and {-held['weight'][short].sum():.0%} short. "
     caption += _extent(account, len(held), "holding")
     return _listing(f"Holdings on {last['date']:%Y-%m-%d}", caption, rows, columns)
 

@@ -93,7 +93,7 @@ def training_curves(name: str, curve: pd.DataFrame, figures: Mapping[str, Any]) 
 def _what_was_kept(by_step: pd.DataFrame, step: float) -> str:
     if "penalty" in by_step and step in by_step.index:
         penalty = by_step["penalty"][step]
-        return f"Each step tries a penalty on the weights. That of step {step:,.0f}, {penalty:g}, was kept."
+        return f"Each step tries a penalty on the weights. Step {step:,.0f} was kept, with {penalty:g}."
     return f"Step {step:,.0f} was kept."
 
 
