@@ -7,6 +7,7 @@ from alphaloom.errors import InputError
 from alphaloom.formulas import evaluate, parse
 from alphaloom.formulas.engine import slab_days
 from alphaloom.market import forward_returns
+from alphaloom.market.cross_section import rank
 from alphaloom.market.periods import periods
 from tests.builders import dataset_from, small_bars, small_dataset
 
@@ -21,6 +22,13 @@ def test_labels_are_the_same_a_period_at_a_time(monkeypatch):
     whole = forward_returns(dataset.panel, dataset.label, slice(7, 300))
     monkeypatch.setattr("alphaloom.market.periods._CELLS", 500)
     np.testing.assert_array_equal(forward_returns(dataset.panel, dataset.label, slice(7, 300)), whole)
+
+
+def test_ranks_are_the_same_a_period_at_a_time(monkeypatch):
+    panel = small_dataset().panel
+    whole = rank(panel.fields["volume"], panel.universe)
+    monkeypatch.setattr("alphaloom.market.periods._CELLS", 500)
+    np.testing.assert_array_equal(rank(panel.fields["volume"], panel.universe), whole)
 
 
 def test_a_cut_that_shares_its_rows_has_the_same_members_and_labels(monkeypatch):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from alphaloom.compute.compiled import ZERO, inlined, kernel, summing_kernel
+from alphaloom.market.periods import periods
 from alphaloom.types import Flags, Floats, Integers
 
 # A spread this small beside the mean is a few units of float32 rounding, not information.
@@ -20,10 +21,12 @@ def rank(values: Floats, among: Flags, out: Floats | None = None) -> Floats:
     values = np.ascontiguousarray(values, np.float32)
     out = np.empty_like(values) if out is None else out
     _require_one_shape(values, among, out)
-    keys = np.empty((values.shape[0], values.shape[1] + 1), np.int64)
-    counts = _pack_keys(values, values.view(np.int32), np.ascontiguousarray(among, bool), keys)
-    keys[:, : counts.max(initial=0)].sort(axis=1)  # NumPy's SIMD sort beats anything Numba compiles
-    _unpack_ranks(keys, counts, out)
+    for days in periods(slice(0, len(values)), values.shape[1]):  # the keys take twice the memory of the values
+        part = values[days]
+        keys = np.empty((part.shape[0], part.shape[1] + 1), np.int64)
+        counts = _pack_keys(part, part.view(np.int32), np.ascontiguousarray(among[days], bool), keys)
+        keys[:, : counts.max(initial=0)].sort(axis=1)  # NumPy's SIMD sort beats anything Numba compiles
+        _unpack_ranks(keys, counts, out[days])
     return out
 
 
