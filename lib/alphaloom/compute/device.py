@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 import torch
 
+from alphaloom.compute.memory import keep_freed_memory
 from alphaloom.compute.sharing import WORKER_NUMBER, openmp_threads
 from alphaloom.errors import InputError
 
 
 def torch_device(name: str) -> torch.device:
     """Resolve the `device` param, and hold torch to the `threads` param. Local workers take the GPUs in turn."""
+    keep_freed_memory()
     if torch.get_num_threads() != openmp_threads():  # the call also lets MKL nest its threads, which slows attention
         torch.set_num_threads(openmp_threads())
     if name == "auto":
