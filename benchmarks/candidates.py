@@ -1,10 +1,11 @@
 """Screening a ready list: candidates a second, and how many it keeps of the 100 that a full evaluation ranks best.
 
 The first run evaluates every candidate in full, which takes minutes, and keeps their ICs under .cache/.
+`--no-recall` leaves that out, and gives only the rate.
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -51,15 +52,21 @@ def full_ics(dataset: Dataset, formulas: Sequence[Formula]) -> Floats:
     return np.load(path)
 
 
-def main(market: list[str] | None = None, count: int = 10_000, seeds: int = 2) -> None:
+def kept(best: Collection[Formula], sizes: Mapping[Formula, float]) -> tuple[int, int]:
+    """How many of the `best` are among those with the largest IC `sizes`, and how many are as good as the last."""
+    truly_best = sorted(sizes, key=lambda formula: -sizes[formula])[:KEEP]
+    as_good = sum(sizes[formula] >= sizes[truly_best[-1]] - TIE for formula in best)
+    return len({*best} & {*truly_best}), int(as_good)
+
+
+def main(market: list[str] | None = None, count: int = 10_000, seeds: int = 2, recall: bool = True) -> None:
     markets = {"csi300": csi300, "all": whole_market}
     rows = []
     for name in market or markets:
         dataset = markets[name]()
         days = dataset.labelled_days("train")
         formulas = distinct_formulas(dataset, count)
-        sizes = dict(zip(formulas, np.abs(full_ics(dataset, formulas)), strict=True))
-        truly_best = sorted(sizes, key=lambda formula: -sizes[formula])[:KEEP]
+        sizes = dict(zip(formulas, np.abs(full_ics(dataset, formulas)), strict=True)) if recall else {}
         Race(dataset.panel, days, dataset.labels[days], LOOKBACK).best(formulas[:50], 1)  # loads the kernels
         for seed in range(seeds):
             started = time.perf_counter()
@@ -67,9 +74,9 @@ def main(market: list[str] | None = None, count: int = 10_000, seeds: int = 2) -
             race = Race(dataset.panel, days, dataset.labels[days], LOOKBACK, seed)
             best = race.best(formulas, KEEP)
             costs = [round(count / (time.perf_counter() - started)), time.process_time() - cpu_started]
-            as_good = sum(sizes[formula] >= sizes[truly_best[-1]] - TIE for formula in best)
-            rows.append([name, round(race.final.members), seed, *costs, len(best.keys() & truly_best), int(as_good)])
-    print_table(["market", "members", "seed", "a second", "CPU s", f"kept of the best {KEEP}", "counting ties"], rows)
+            rows.append([name, round(race.final.members), seed, *costs, *(kept(best, sizes) if recall else ())])
+    headings = [f"kept of the best {KEEP}", "counting ties"] if recall else []
+    print_table(["market", "members", "seed", "a second", "CPU s", *headings], rows)
 
 
 if __name__ == "__main__":

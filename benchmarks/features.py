@@ -1,7 +1,6 @@
 """What each feature costs through the Python API, on three years of a synthetic index and of a whole market."""
 
 import logging
-import resource
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -15,6 +14,7 @@ import typer
 from alphaloom import api
 from alphaloom.console import print_table
 from alphaloom.sources.demo import demo_bars
+from benchmarks.timing import peak_gigabytes
 
 DAYS = 750
 WINDOWS = ["Mean($close,60d)/$close", "Corr($close,$volume,20d)", "TsRank($volume,20d)"]
@@ -96,7 +96,7 @@ def main(stocks: list[int] | None = None) -> None:
     headings = [f"{unit}, {count:,} stocks" for count in by_size for unit in ("seconds", "CPU")]
     rows = [[name, *(figure for costs in by_size.values() for figure in costs[name])] for name in names]
     print_table(["feature", *headings], rows)
-    print(f"The peak was {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB.")
+    print(f"The peak was {peak_gigabytes():.1f} GB.")
 
 
 if __name__ == "__main__":

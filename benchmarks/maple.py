@@ -1,6 +1,5 @@
 """MAPLE's training step and scoring: on 500 and 5,000 stocks, and beside the same network in plain PyTorch."""
 
-import resource
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -22,7 +21,7 @@ from alphaloom.methods.networks.maple.method import Maple, MapleNetwork
 from alphaloom.params import MapleParams, build_params
 from benchmarks.markets import random_dataset
 from benchmarks.plain_maple import PlainMaple
-from benchmarks.timing import race
+from benchmarks.timing import peak_gigabytes, race
 
 _DAYS = 3000
 _STEPS = 40
@@ -120,7 +119,7 @@ def costs(stocks: int, device: str) -> dict[str, float]:
         "a check on validation, ms": 1e3 * check,
         "scoring a day among ten, ms": 1e3 * scoring["10"] / 10,
         "scoring one day alone, ms": 1e3 * scoring["1"],
-        "peak memory, GB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6,
+        "peak memory, GB": peak_gigabytes(),
     }
 
 

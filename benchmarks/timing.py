@@ -1,6 +1,7 @@
 """Timing that a busy moment doesn't skew."""
 
 import os
+import resource
 import statistics
 import subprocess
 import time
@@ -35,6 +36,11 @@ def race(rivals: Mapping[str, Callable[[], object]], rounds: int = 7) -> dict[st
     return {name: statistics.median(times[1:]) for name, times in seconds.items()}
 
 
+def peak_gigabytes(usage: resource.struct_rusage | None = None) -> float:
+    """The most memory that a process has held; by default, this one."""
+    return (usage or resource.getrusage(resource.RUSAGE_SELF)).ru_maxrss * 1024 / 1e9
+
+
 def process(*command: object, folder: Path | None = None) -> Cost:
     """What a whole command costs."""
     started = time.perf_counter()
@@ -42,4 +48,4 @@ def process(*command: object, folder: Path | None = None) -> Cost:
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         raise RuntimeError(f"{command} failed")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1e6, usage.ru_utime + usage.ru_stime)
+    return Cost(time.perf_counter() - started, peak_gigabytes(usage), usage.ru_utime + usage.ru_stime)

@@ -5,8 +5,10 @@
 - `eval`, `stages`, `loom` and `score`: the rows of the table, on every A-share with the paper's split. `table` is all
   four. `score` uses loom's model if that row has run, and else one of `alpha158`.
 - `qlib`: Qlib's load of the same store, beside ours.
-- `scaling`: each stage on 500 and 5,000 synthetic stocks, but for any that `--skip` names.
+- `scaling`: each stage on 500 and 5,000 synthetic stocks.
 - `delistings`: 25,000 synthetic stocks x 8,000 days, most of them short-lived.
+
+`--skip` leaves a command out of the last two.
 """
 
 import json
@@ -107,11 +109,11 @@ def scaling(skipped: Sequence[str]) -> None:
         print_table(heading, [[name, few, many, many / few] for name, (few, many) in figures.items()])
 
 
-def delistings() -> None:
+def delistings(skipped: Sequence[str]) -> None:
     """A history with its delistings, as a US one is: a large panel, and most of it empty."""
     with _project({"data.path": "bars.parquet"}) as project:
         _apart(partial(write_short_lives, project.folder / "bars.parquet", days=8000, stocks=25_000))
-        print_costs({name: _cost(project, name) for name in ("eval", "fit alpha158")})
+        print_costs({name: _cost(project, name) for name in ("eval", "fit alpha158") if name not in skipped})
 
 
 @contextmanager
@@ -153,8 +155,8 @@ def main(parts: Annotated[list[str] | None, typer.Argument()] = None, skip: list
     chosen = [row for part in parts or PARTS for row in (ROWS if part == "table" else [part])]
     if not set(chosen) <= set(PARTS):
         raise typer.BadParameter(f"the parts are table, {', '.join(PARTS)}")
-    if skip and not ("scaling" in chosen and set(skip) <= set(_SCALED)):
-        raise typer.BadParameter(f"--skip takes a command of scaling: {', '.join(_SCALED)}")
+    if skip and not ({"scaling", "delistings"} & set(chosen) and set(skip) <= set(_SCALED)):
+        raise typer.BadParameter(f"--skip takes a command of scaling or delistings: {', '.join(_SCALED)}")
     if rows := [row for row in ROWS if row in chosen]:
         table(rows)
     if "qlib" in chosen:
@@ -162,7 +164,7 @@ def main(parts: Annotated[list[str] | None, typer.Argument()] = None, skip: list
     if "scaling" in chosen:
         scaling(skip or ())
     if "delistings" in chosen:
-        delistings()
+        delistings(skip or ())
 
 
 if __name__ == "__main__":
