@@ -181,8 +181,8 @@ def _require(holds: bool, fault: str) -> None:
 def _require_alike(scores: pd.Series, expected: pd.Series, where: str) -> None:
     _require(scores.index.equals(expected.index), f"it scores other stocks in {where}")
     changes = np.sort((scores - expected).abs() / expected.std())
-    # Rounding may break a tie in a rank, which moves one stock.
-    _require(changes[-2] < 1e-3 and changes[-1] < 1e-2, f"a score moves by {changes[-1]:.2g} deviations in {where}")
+    # Rounding may break a tie in a rank, which moves both of the tied stocks.
+    _require(changes[-3] < 1e-3 and changes[-1] < 1e-2, f"a score moves by {changes[-1]:.2g} deviations in {where}")
 
 
 def _panel_of(bars: pd.DataFrame) -> Panel:
