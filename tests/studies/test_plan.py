@@ -35,7 +35,7 @@ def test_the_walk_forward_study_has_six_years_on_two_universes():
     assert [(run.universe, run.fold) for run in runs] == [
         (universe, f"{year}-07") for universe in ("csi300", "csi500") for year in range(2019, 2025)
     ]
-    assert runs[-1].split.model_dump(mode="json") == {
+    assert runs[-1].split.model_dump(mode="json", exclude_none=True) == {
         "train": ["2013-07-01", "2023-06-30"],
         "valid": ["2023-07-01", "2024-06-30"],
         "test": ["2024-07-01", "2025-06-30"],

@@ -4,6 +4,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from alphaloom import api
+
 STUDY = """
 methods:
   random:
@@ -77,3 +79,21 @@ def test_a_study_without_its_data_points_to_the_demo_market_and_runs_there(cli, 
     assert "try --demo" in cli("study", "far", fails=True).error
     assert "synthetic data" in cli("study", "far", "--demo").out
     assert [folder.name for folder in Path("metrics/studies").iterdir()] == ["far_demo"]
+
+
+def test_indices_and_seeds_share_a_whole_market_fit_and_are_judged_on_their_members(cli, project):
+    symbols = sorted(set(pd.read_parquet("bars.parquet")["symbol"]))
+    for name, members in {"odd": symbols[1::2], "even": symbols[::2]}.items():
+        pd.DataFrame({"symbol": members, "start": "2018-01-01", "end": None}).to_csv(f"{name}.csv", index=False)
+    Path("studies").mkdir()
+    Path("studies/wide.yaml").write_text("""
+        methods: [alpha158]
+        universes: {odd: {data.members: odd.csv}, even: {data.members: even.csv}}
+        seeds: [0, 1]
+        set: {data.learn_from: all, backtest.top_k: 10}
+    """)
+    assert "Starting 1 run." in cli("study", "wide", "--set", "study.data=.").log
+    ics = pd.read_csv("metrics/studies/wide/runs.csv").groupby("universe")["test_ic"].agg(["min", "max"])
+    alone = api.fit("alpha158", api.load_bars("bars.parquet", members="odd.csv", learn_from="all")).metrics
+    assert ics.loc["odd"].tolist() == pytest.approx([alone["test"]["ic"]] * 2, abs=1e-5)
+    assert abs(ics.loc["even", "min"] - ics.loc["odd", "min"]) > 1e-3

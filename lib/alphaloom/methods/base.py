@@ -70,6 +70,8 @@ class Method(Section):  # type: ignore[explicit-any]  # pydantic's own __init__
     objective: ClassVar[Literal["valid_ic", "valid_sharpe"]] = "valid_ic"
     # Whether a cluster should reserve a GPU for it.
     uses_gpu: ClassVar[bool] = False
+    # Whether its fit depends on the seed. If not, a study's seeds share one fit.
+    uses_seed: ClassVar[bool] = True
 
     @abstractmethod
     def fit(self, dataset: Dataset, run: Run) -> Fit:

@@ -148,7 +148,8 @@ def run_study(plan: Plan, runner: Runner, panel: Panel | None = None) -> Study:
     jobs = []
     for run, market in zip(plan.runs, learnt_on, strict=True):
         split = market.split(run.split)
-        job = Job(str(run), run.fits, run.params, split, market.content_hash(split), test_label=market.params.label)
+        params = run.params if run.fits.uses_seed else run.params.model_copy(update={"seed": 0})
+        job = Job(str(run), run.fits, params, split, market.content_hash(split), test_label=market.params.label)
         jobs.append((panels[market], job))
     finished: list[Finished] = []
     failed: dict[str, str] = {}

@@ -32,6 +32,8 @@ class Linear:
 class RidgeMethod(LibraryMethod):
     """A ridge regression on its libraries. Validation picks the penalty."""
 
+    uses_seed = False
+
     def trials(self, train: FeatureMatrix, valid: FeatureMatrix, run: Run) -> Trials:
         choices = [{"penalty": penalty} for penalty in PENALTIES]
         return [(choice, self.combiner(train, choice, run)) for choice in choices]
