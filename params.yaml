@@ -97,30 +97,31 @@ maple:                   # the other networks take these too. Any method may add
   refit: false
 
 loom:                    # its search takes the budget and the other params of discover
-  search: random         # random | alphapareto: who writes the candidates
+  search: evolve         # evolve | random | alphapareto: who writes the candidates
   libraries: [alpha158, classics]   # the zoo's founders, with discover.start
-  zoo: 400               # mined formulas that join them, at most
+  zoo: 100               # mined formulas that join them, at most
   max_correlation: 0.95  # of a mined formula with any other in the zoo
-  ridge: 0.2             # the penalty, in selecting the zoo and in the linear model
-  linear_share: 0.5      # of the score; the rest is the network's
+  ridge: null            # the linear model's penalty; null: 0.03 to 0.5, the more for fewer stock-days
+  weight_decay: null     # the network's; null: 0.6 to 6, likewise
+  linear_share: 0.3      # of the score; the rest is the network's
   labels: ranked
   horizons: 3            # labels in the blend that it learns, each half as long as the last
   neutral: 0.8           # the share of what sectors and styles explain that is taken out of them
   refit: true
-  steps: 1500            # from here on, as for maple
-  alphas: 16
-  head: maple
-  capacity_scaling: true
-  spearman_weight: 1.0
+  steps: 2500            # from here on, as for maple. Its three losses are added to the squared error
+  alphas: 1
+  head: mlp
+  capacity_scaling: false
+  spearman_weight: 0.0
   extreme_weight: 0.0
-  diversity_weight: 0.1
+  diversity_weight: 0.0
   width: 64
-  dropout: 0.3
-  learning_rate: 0.001
+  dropout: 0.0
+  learning_rate: 0.003
   batch: 1
   max_stocks: null
   check_every: 500
-  patience: 10
+  patience: 2
 
 libraries:               # the sections from here to tune are for `alphaloom fit` and studies
   labels: ranked

@@ -1,9 +1,16 @@
-# The folds on which loom was designed: five test years that end before the walk-forward study's begin.
+# Loom's choices, on years that end before loom_china's begin.
+extends: common/china
 methods:
-  alpha158:
-  lightgbm:
   loom:
-  loom_policy: {method: loom, set: {loom.search: alphapareto}}
-universes:
-  csi300: {data.path: cn/bars.parquet, data.members: cn/csi300_members.csv, data.benchmark: cn/csi300_index.csv}
-walk_forward: {train_from: "2010-01-01", test_from: "2014-07-01", count: 5}
+  libraries:
+  plain_labels: {method: loom, set: {loom.neutral: 0}}
+  half_neutral: {method: loom, set: {loom.neutral: 0.5}}
+  wholly_neutral: {method: loom, set: {loom.neutral: 1}}
+  one_horizon: {method: loom, set: {loom.horizons: 1}}
+  light_decay: {method: loom, set: {loom.weight_decay: 0.35}}
+  network_alone: {method: loom, set: {loom.linear_share: 0}}
+  day_batches: {method: loom, set: {loom: {head: maple, alphas: 16, capacity_scaling: true, diversity_weight: 0.1}}}
+  random_search: {method: loom, set: {loom.search: random}}
+  policy_search: {method: loom, set: {loom.search: alphapareto}}
+  trees: {method: lightgbm, set: {lightgbm: {horizons: 3, neutral: 0.8}}}
+walk_forward: {train_from: "2011-01-01", test_from: "2014-07-01", count: 2, test_months: 30}

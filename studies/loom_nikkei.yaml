@@ -1,5 +1,6 @@
 # Another market that played no part in loom's design. Its bars start in 2016, so it has four test years.
-methods: [alpha158, lightgbm, loom]
+methods: [libraries, loom]
+seeds: [0, 1, 2]
 universes:
   nikkei225:
     data: {path: jp/bars.parquet, members: jp/nikkei225_members.csv, benchmark: jp/nikkei225_index.csv, market: jp}

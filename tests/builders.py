@@ -19,7 +19,6 @@ QUICK = {
     "loom.steps": 100,
     "loom.check_every": 50,
     "loom.zoo": 40,
-    "loom.alphas": 4,
     "lightgbm.trees": 35,
     "mlp.draws": 2,
     "mlp.steps": 40,

@@ -18,6 +18,7 @@ def _endpoint(url: str) -> str:
 Labels = Literal["raw", "ranked"]
 Library = Literal["alpha158", "classics", "alpha101", "alpha191"]
 Backbone = Literal["transformer", "gru", "lstm", "tcn", "mamba"]
+Head = Literal["maple", "attention", "mlp", "block", "linear"]
 Tails = Literal["both", "top"]
 Width = Annotated[Count, Field(multiple_of=8, le=1024)]
 Alphas = Annotated[Count, Field(le=256)]
@@ -147,7 +148,7 @@ class HeadParams(LayerParams, LargeMarketParams):
     """MAPLE's head and losses."""
 
     alphas: Alphas = 24
-    head: Literal["maple", "attention", "mlp", "block", "linear"] = "maple"
+    head: Head = "maple"
     capacity_scaling: bool = True
     spearman_weight: NonNegative = 1.0
     extreme_weight: NonNegative = 1.0
@@ -162,17 +163,24 @@ class MapleParams(HeadParams, WindowParams):
 
 
 class LoomParams(NeutralLabels, HeadParams, TrainingParams):
-    search: Literal["random", "alphapareto"] = "random"
+    search: Literal["evolve", "random", "alphapareto"] = "evolve"
     libraries: tuple[Library, ...] = ("alpha158", "classics")
-    zoo: Annotated[Whole, Field(ge=0, le=2000)] = 400
+    zoo: Annotated[Whole, Field(ge=0, le=2000)] = 100
     max_correlation: Annotated[Share, Field(gt=0)] = 0.95
-    ridge: Positive = 0.2
-    linear_share: Share = 0.5
-    steps: Count = 1500
+    ridge: Positive | None = None
+    weight_decay: Annotated[NonNegative, Field(le=100)] | None = None
+    linear_share: Share = 0.3
+    steps: Count = 2500
+    learning_rate: Positive = 3e-3
     check_every: Count = 500
-    dropout: DropoutRate = 0.3
-    alphas: Alphas = 16
+    patience: Count = 2
+    dropout: DropoutRate = 0.0
+    head: Head = "mlp"
+    alphas: Alphas = 1
+    capacity_scaling: bool = False
+    spearman_weight: NonNegative = 0.0
     extreme_weight: NonNegative = 0.0
+    diversity_weight: NonNegative = 0.0
 
 
 class LightgbmParams(BestPractice):

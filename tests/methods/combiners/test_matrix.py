@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from alphaloom.formulas import parse
-from alphaloom.methods.combiners.common.blocks import scores_by_day
+from alphaloom.methods.combiners.common.blocks import Columns, scores_by_day
 from alphaloom.methods.combiners.common.matrix import FeatureMatrix, SampledRows
 from alphaloom.params.methods import BestPractice
 from alphaloom.sources.demo import PLANTED_ALPHAS
@@ -51,6 +51,6 @@ def test_projected_values_are_the_values_times_the_projection(monkeypatch, batch
     formulas = [parse(text) for text in (*PLANTED_ALPHAS, "Mean(Rank($close / $open),5d)", "$high / $low")]
     weights = np.random.default_rng(0).standard_normal((3, len(formulas)), np.float32)
     panel, days = small_dataset().panel, slice(60, 400)
-    plain = scores_by_day(formulas, panel, days, lambda day, values: values @ weights[2])
-    projected = scores_by_day(formulas, panel, days, lambda day, sums: sums[:, 2], weights)
+    plain = scores_by_day(Columns(formulas), panel, days, lambda day, values: values @ weights[2])
+    projected = scores_by_day(Columns(formulas, weights), panel, days, lambda day, sums: sums[:, 2])
     np.testing.assert_allclose(projected, plain, atol=1e-4)

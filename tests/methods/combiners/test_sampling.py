@@ -33,8 +33,8 @@ def test_fewer_members_keep_their_labels():
 
 
 def test_loom_finds_the_planted_formulas_from_samples_and_scores_every_stock(monkeypatch):
-    monkeypatch.setattr("alphaloom.methods.combiners.loom.method._STOCKS_TO_SEARCH", 20)
-    monkeypatch.setattr("alphaloom.methods.combiners.common.matrix._MOST_ROWS", 3000)
+    monkeypatch.setattr("alphaloom.methods.combiners.loom.method.STOCKS_TO_SEARCH", 20)
+    monkeypatch.setattr("alphaloom.methods.combiners.common.matrix._MOST_ROWS", 6000)
     start = ["$open / $close", "$high / $low", *PLANTED_ALPHAS]
     dataset = small_dataset()
     model = fit_method("loom", dataset, quick_params(discover__start=start, loom__libraries=[], loom__zoo=0)).model

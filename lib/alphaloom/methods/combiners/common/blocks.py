@@ -1,6 +1,7 @@
 """Many formulas' values, a row for each traded member on each day, in blocks that bound the memory."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import TypeVar
 
@@ -34,23 +35,28 @@ class Columns:
 
     def __init__(self, formulas: Sequence[Formula], projection: Floats | None = None) -> None:
         self.formulas = formulas
+        self.needs = tuple(formulas)  # all that it evaluates
         self.lookback = max(formula.lookback for formula in formulas)
         self._projection = projection
         self._batches = [slice(first, first + _BATCH) for first in range(0, len(formulas), _BATCH)]
-        self._programs = [Program(formulas[batch]) for batch in self._batches]
+
+    @cached_property
+    def _programs(self) -> list[Program]:
+        return [Program(self.formulas[batch]) for batch in self._batches]
+
+    @property
+    def width(self) -> int:
+        return len(self.formulas if self._projection is None else self._projection)
 
     @property
     def row_bytes(self) -> int:
         """The memory that a row takes while it is made."""
-        return 4 * (len(self.formulas) if self._projection is None else len(self._projection) + _BATCH)
+        return 4 * (self.width + (0 if self._projection is None else _BATCH))
 
     def of(self, slab: Slab, every: int = 1, kept: Flags | None = None, price_scale: float = 1.0) -> Floats:
-        """Rows x columns, on `every` so many of the slab's days. A missing value is 0, the day's mean.
-
-        The rows are the traded members, or the `kept` among them, which flags those days x the panel's stocks.
-        """
+        """The `wanted` rows x columns. A missing value is 0, the day's mean."""
         universe = np.ascontiguousarray(slab.universe[::every])
-        cells = np.flatnonzero(universe if kept is None else slab.take(kept))
+        cells = np.flatnonzero(self.wanted(slab, every, kept))
         if self._projection is not None:
             return self._projected(self._projection, slab, every, price_scale).take(cells, axis=1).T
         columns = np.empty((len(self.formulas), len(cells)), np.float32)
@@ -58,6 +64,11 @@ class Columns:
             for number, values in slab.run(program, price_scale=price_scale):
                 squash(values[::every], universe).take(cells, out=columns[batch.start + number], mode="clip")
         return columns.T
+
+    @staticmethod
+    def wanted(slab: Slab, every: int, kept: Flags | None) -> Flags:
+        """The traded members on `every` so many of the slab's days, or those that are `kept` of the panel's stocks."""
+        return slab.universe[::every] if kept is None else slab.take(kept)
 
     def _projected(self, projection: Floats, slab: Slab, every: int, price_scale: float) -> Floats:
         """Columns x all the cells of those days."""
@@ -78,7 +89,7 @@ def map_blocks(
 
     The rows are the traded members, or the `kept` among them.
     """
-    require_fields(columns.formulas, panel)
+    require_fields(columns.needs, panel)
     wanted = range(*days.indices(len(panel.dates)))
     universe = panel.universe[days]
     kept = universe if kept is None else kept
@@ -94,14 +105,8 @@ def map_blocks(
         return parallel_map(work, blocks)
 
 
-def map_days(
-    formulas: Sequence[Formula],
-    panel: Panel,
-    days: slice,
-    use: Callable[[int, Floats], Result],
-    projection: Floats | None = None,
-) -> dict[int, Result]:
-    """`use(day, its stocks x formulas values)`, or their `projection`, for each day that has stocks, in order."""
+def map_days(columns: Columns, panel: Panel, days: slice, use: Callable[[int, Floats], Result]) -> dict[int, Result]:
+    """`use(day, its stocks x columns)` for each day that has stocks, in order."""
     edges = row_edges(panel.universe[days])
 
     def each_day(rows: slice, values: Floats) -> list[tuple[int, Result]]:
@@ -117,23 +122,17 @@ def map_days(
 
     done: list[int] = []
     with progress("scoring", edges[-1]) as show:
-        return dict(chain.from_iterable(map_blocks(Columns(formulas, projection), panel, days, each_day)))
+        return dict(chain.from_iterable(map_blocks(columns, panel, days, each_day)))
 
 
-def scores_by_day(
-    formulas: Sequence[Formula],
-    panel: Panel,
-    days: slice,
-    score: Callable[[int, Floats], Floats],
-    projection: Floats | None = None,
-) -> Floats:
-    """Days x stocks, from `score(day, its stocks x formulas values)`, or from their `projection`."""
+def scores_by_day(columns: Columns, panel: Panel, days: slice, score: Callable[[int, Floats], Floats]) -> Floats:
+    """Days x stocks, from `score(day, its stocks x columns)`."""
     scores = np.full(panel.universe[days].shape, np.nan, np.float32)
 
     def write(day: int, values: Floats) -> None:
         scores[day - days.start, panel.universe[day]] = score(day, values)
 
-    map_days(formulas, panel, days, write, projection)
+    map_days(columns, panel, days, write)
     return scores
 
 

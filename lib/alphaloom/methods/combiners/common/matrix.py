@@ -7,7 +7,9 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
+from alphaloom.compute.threads import parallel_map
 from alphaloom.evaluation import daily_ic, mean_of_known
 from alphaloom.evaluation.signal import row_edges
 from alphaloom.formulas import Formula
@@ -20,7 +22,8 @@ from alphaloom.params.methods import BestPractice
 from alphaloom.types import Floats
 
 _PLENTY_OF_ROWS = 100_000
-_MOST_ROWS = 500_000
+_MOST_ROWS = 1_000_000
+_ROWS_AT_ONCE = 20_000
 _A_WEEK = 5  # days are never further apart than this just to save memory
 
 
@@ -43,16 +46,17 @@ class SampledRows:
     take turns. Values and labels are standardised across all of a day's members, whichever are kept.
     """
 
-    def __init__(self, dataset: Dataset, split: str, settings: BestPractice) -> None:
+    def __init__(self, dataset: Dataset, split: str, settings: BestPractice, most_rows: int | None = None) -> None:
         self.panel = dataset.panel
         days = dataset.labelled_days(split)
-        count = int(self.panel.universe[days].sum())
+        most_rows = most_rows or _MOST_ROWS
+        self.stock_days = count = int(self.panel.universe[days].sum())
         for_time = min(math.ceil(count / _PLENTY_OF_ROWS), dataset.label.horizon // 4)
-        for_memory = min(math.ceil(count / _MOST_ROWS), _A_WEEK)
+        for_memory = min(math.ceil(count / most_rows), _A_WEEK)
         self.span = slice(days.start, days.stop, max(for_time, for_memory, 1))
         universe = self.panel.universe[self.span]
-        fits = count <= _MOST_ROWS * self.span.step
-        self._kept = universe if fits else in_turns(universe, _MOST_ROWS // len(universe))
+        fits = count <= most_rows * self.span.step
+        self._kept = universe if fits else in_turns(universe, most_rows // len(universe))
         wanted = targets(dataset, split, settings)[:: self.span.step]
         # Choices go by the returns themselves, unless part of them is not meant to be learnt.
         returns = wanted if settings.neutral else dataset.labels[self.span]
@@ -68,21 +72,23 @@ class SampledRows:
         grid[self._kept] = scores
         return mean_of_known(daily_ic(grid, self._returns))
 
-    def values(self, formulas: Sequence[Formula]) -> Floats:
-        """The rows x formulas values."""
-        values = np.empty((self.edges[-1], len(formulas)), np.float32)
-        map_blocks(Columns(formulas), self.panel, self.span, values.__setitem__, self._kept)
+    def values(self, columns: Columns, precision: type[np.floating] = np.float32) -> Floats:
+        """The rows x columns values."""
+        values = np.empty((self.edges[-1], columns.width), precision)
+        map_blocks(columns, self.panel, self.span, values.__setitem__, self._kept)
         return values
 
     def moments(self, formulas: Sequence[Formula]) -> Moments:
         """The moments of these formulas, found without holding all their values at once."""
+        return self.averaged(map_blocks(Columns(formulas), self.panel, self.span, self.sums, self._kept))
 
-        def sums(rows: slice, values: Floats) -> tuple[Floats, Floats]:
-            return values.T @ values, self.targets[rows] @ values
+    def sums(self, rows: slice, values: Floats) -> tuple[Floats, Floats]:
+        """The products of some rows' values with one another, and with their targets."""
+        return values.T @ values, self.targets[rows] @ values
 
-        parts = map_blocks(Columns(formulas), self.panel, self.span, sums, self._kept)
-        gram = np.zeros((len(formulas),) * 2)
-        target = np.zeros(len(formulas))
+    def averaged(self, parts: Sequence[tuple[Floats, Floats]]) -> Moments:
+        """The moments, from the `sums` of all the rows."""
+        gram, target = (np.zeros(part.shape) for part in parts[0])
         for products, with_label in parts:
             gram += products
             target += with_label
@@ -91,7 +97,10 @@ class SampledRows:
 
 @dataclass(frozen=True, eq=False)
 class FeatureMatrix:
-    """The values of some formulas on sampled rows. Its `days` are numbered from 0, as batches for a network."""
+    """The values of some formulas on sampled rows, and after them any further columns.
+
+    Its `days` are numbered from 0, as batches for a network.
+    """
 
     formulas: Sequence[Formula]
     rows: SampledRows
@@ -100,20 +109,23 @@ class FeatureMatrix:
     @classmethod
     def of(cls, formulas: Sequence[Formula], settings: BestPractice, dataset: Dataset, split: str) -> Self:
         rows = SampledRows(dataset, split, settings)
-        return cls(formulas, rows, rows.values(formulas))
+        return cls(formulas, rows, rows.values(Columns(formulas)))
 
     @cached_property
     def moments(self) -> Moments:
-        gram = self.values.T @ self.values
-        target = self.rows.targets @ self.values
-        return Moments(gram.astype(np.float64) / len(self.values), target.astype(np.float64) / len(self.values))
+        def sums(first: int) -> tuple[Floats, Floats]:
+            rows = slice(first, first + _ROWS_AT_ONCE)
+            return self.rows.sums(rows, self.values[rows, : len(self.formulas)].astype(np.float32))
+
+        with threadpool_limits(1, user_api="blas"):  # the parts fill the threads
+            return self.rows.averaged(parallel_map(sums, range(0, len(self.values), _ROWS_AT_ONCE)))
 
     @property
     def days(self) -> Floats:
         return self.rows.days
 
     def inputs(self, day: int) -> Floats:
-        return self.values[self._rows_of(day)]
+        return self.values[self._rows_of(day)].astype(np.float32, copy=False)
 
     def labels(self, day: int) -> Floats:
         rows = self._rows_of(day)

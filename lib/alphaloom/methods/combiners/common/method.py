@@ -25,25 +25,18 @@ class CombinerMethod(BestPractice, Method):
     """A method whose model is many formulas and a combiner. A refit keeps the formulas, and trains a new combiner."""
 
     @abstractmethod
-    def combiner(self, train: FeatureMatrix, chosen: Choices, run: Run) -> Combiner:
-        """A combiner that is trained as validation chose."""
-
-    @abstractmethod
     def saved_combiner(self, saved: SavedModel, device: str) -> Combiner:
         """The combiner again, from what its `config` and `files` gave."""
-
-    def refit(self, model: Model, dataset: Dataset, run: Run) -> CombinedModel:
-        train = FeatureMatrix.of(model.as_a(CombinedModel).formulas, self, dataset, "train")
-        return CombinedModel.explained(self.combiner(train, model.provenance.chosen, run), train, dataset)
 
     def load(self, saved: SavedModel, device: str) -> CombinedModel:
         formulas = saved_formulas(saved)
         combiner = self.saved_combiner(saved, device)
         slopes, shares = (saved.value(key, tuple[float, ...]) for key in ("slopes", "shares"))
-        trial = combiner.scores(np.eye(2, len(formulas), dtype=np.float32))  # format 1 has no checksum
+        model = CombinedModel(formulas, combiner, slopes, shares, saved_anchors(saved))
+        trial = model.combined(np.eye(2, model.columns.width, dtype=np.float32))  # format 1 has no checksum
         if not (len(formulas) == len(slopes) == len(shares) and np.isfinite(trial).all()):
             raise ValueError("its formulas and weights don't match")
-        return CombinedModel(formulas, combiner, slopes, shares, saved_anchors(saved))
+        return model
 
 
 class LibraryMethod(CombinerMethod):
@@ -52,6 +45,10 @@ class LibraryMethod(CombinerMethod):
     @abstractmethod
     def trials(self, train: FeatureMatrix, valid: FeatureMatrix, run: Run) -> Trials:
         """Each choice that it tries, with the combiner that this gave."""
+
+    @abstractmethod
+    def combiner(self, train: FeatureMatrix, chosen: Choices, run: Run) -> Combiner:
+        """A combiner that is trained as validation chose."""
 
     def library_names(self) -> Sequence[str]:
         return ["alpha158"]
@@ -68,3 +65,7 @@ class LibraryMethod(CombinerMethod):
         )
         chosen, combiner = tried[curve["valid_ic"].argmax()]
         return Fit(CombinedModel.explained(combiner, train, dataset), chosen, curve, {"chosen": chosen})
+
+    def refit(self, model: Model, dataset: Dataset, run: Run) -> CombinedModel:
+        train = FeatureMatrix.of(model.as_a(CombinedModel).formulas, self, dataset, "train")
+        return CombinedModel.explained(self.combiner(train, model.provenance.chosen, run), train, dataset)

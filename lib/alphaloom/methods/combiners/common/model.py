@@ -1,6 +1,6 @@
 """Formulas, and something that combines their values into a score."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol, Self, runtime_checkable
 
@@ -10,7 +10,7 @@ from alphaloom.formulas import Formula
 from alphaloom.market import Dataset, Panel
 from alphaloom.market.cross_section import mean_zscore
 from alphaloom.market.levels import Anchors
-from alphaloom.methods.combiners.common.blocks import scores_by_day, unless_blank
+from alphaloom.methods.combiners.common.blocks import Columns, scores_by_day, unless_blank
 from alphaloom.methods.combiners.common.matrix import FeatureMatrix, Moments
 from alphaloom.methods.formula_model import FormulaModel, anchors_for
 from alphaloom.types import Floats
@@ -36,8 +36,8 @@ class Combiner(Protocol):
 class Projecting(Protocol):
     """A combiner that sees the formulas only through a few weighted sums, which spares scoring most of its memory."""
 
-    def projection(self) -> Floats:
-        """The sums x formulas weights."""
+    def columns(self, formulas: Sequence[Formula]) -> Columns:
+        """What makes those sums."""
 
     def projected_scores(self, sums: Floats) -> Floats:
         """One day's scores, from its stocks x sums."""
@@ -62,7 +62,7 @@ class CombinedModel(FormulaModel):
         """The model of a combiner that has learnt from `train`."""
         covariance = np.zeros(len(train.formulas))
         for values in map(train.inputs, train.days):
-            covariance += mean_zscore(combiner.scores(values)[None]) @ values / len(train.values)
+            covariance += mean_zscore(combiner.scores(values)[None]) @ values[:, : len(covariance)] / len(train.values)
         slopes = Moments(train.moments.gram, covariance).ridge(_EXPLAINING_RIDGE)
         shares = slopes * covariance / (slopes @ covariance or 1)
         anchors = anchors_for(train.formulas, dataset.anchors)
@@ -77,17 +77,26 @@ class CombinedModel(FormulaModel):
         """The positions of the formulas with the largest shares."""
         return np.argsort(np.negative(self.shares), kind="stable")[:count].tolist()
 
+    @property
+    def columns(self) -> Columns:
+        """What scoring reads."""
+        return self.combiner.columns(self.formulas) if isinstance(self.combiner, Projecting) else Columns(self.formulas)
+
+    @property
+    def lookback(self) -> int:
+        return self.columns.lookback
+
+    @property
+    def fields(self) -> frozenset[str]:
+        return frozenset[str]().union(*(formula.fields for formula in self.columns.needs))
+
+    def combined(self, values: Floats) -> Floats:
+        """One day's scores, from its stocks x `columns`."""
+        combine = self.combiner.projected_scores if isinstance(self.combiner, Projecting) else self.combiner.scores
+        return unless_blank(combine(values), values)
+
     def predict(self, panel: Panel, days: slice) -> Floats:
-        combine: Callable[[Floats], Floats] = self.combiner.scores
-        projection = None
-        if isinstance(self.combiner, Projecting):
-            combine = self.combiner.projected_scores
-            projection = self.combiner.projection()
-
-        def scores(day: int, values: Floats) -> Floats:
-            return unless_blank(combine(values), values)
-
-        return scores_by_day(self.formulas, self.on_its_levels(panel, days), days, scores, projection)
+        return scores_by_day(self.columns, self.on_its_levels(panel, days), days, lambda _, row: self.combined(row))
 
     def config(self) -> dict[str, object]:
         return self.combiner.config() | {"slopes": self.slopes, "shares": self.shares} | super().config()

@@ -1,1 +1,1 @@
-"""Loom: a search in AlphaPareto's grammar fills a zoo of formulas, and MAPLE's head combines them."""
+"""Loom: a search adds to a zoo of formulas, and a network and a ridge regression combine them."""

@@ -15,6 +15,7 @@ from alphaloom.methods.searches.common.tidying import tidy
 from alphaloom.params.methods import LoomParams
 from alphaloom.types import Floats
 
+STOCKS_TO_SEARCH = 500  # a day. Formulas are chosen on these, and their weights are learnt from all.
 _AT_ONCE = 1200  # candidates in one Gram matrix
 _LEAST_COVERAGE = 0.3  # below a pool's, since suspensions leave many gaps in a year-long window
 _SAME_IDEA = 0.98
@@ -23,7 +24,7 @@ _SAMPLE_DAYS = 20
 
 def build_zoo(
     founders: Sequence[Formula], found: Sequence[Formula], rows: SampledRows, settings: LoomParams
-) -> list[Formula]:
+) -> tuple[list[Formula], list[Formula]]:
     """The `founders` that are not sparse or copies, and the best of `found`, each batch competing with those kept."""
     known = dict.fromkeys(founders)
     zoo = list(known)
@@ -35,8 +36,9 @@ def build_zoo(
             zoo = [formulas[pick] for pick in picks]
             show(start + _AT_ONCE, "")
     sample = _Sample(rows, zoo)
-    tidied = parallel_map(lambda formula: formula if formula in known else sample.tidied(formula), zoo)
-    return list(dict.fromkeys(formula for formula in tidied if formula))
+    kept = [formula for formula in zoo if formula in known]
+    tidied = parallel_map(sample.tidied, zoo[len(kept) :])
+    return kept, list(dict.fromkeys(formula for formula in tidied if formula and formula not in known))
 
 
 def select(moments: Moments, founders: int, settings: LoomParams) -> list[int]:
@@ -45,7 +47,7 @@ def select(moments: Moments, founders: int, settings: LoomParams) -> list[int]:
     coverage = moments.gram.diagonal()
     spread = np.sqrt(coverage).clip(1e-9)
     left_to_explain = moments.target.copy()
-    own_variance = coverage + settings.ridge
+    own_variance = coverage + (settings.ridge or 0.0)
     factor = np.zeros((founders + settings.zoo, len(gram)))
     likeness = np.zeros(len(gram))
     picks: list[int] = []

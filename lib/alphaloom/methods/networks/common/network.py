@@ -19,9 +19,15 @@ from alphaloom.types import Floats
 class Network(nn.Module, ABC):
     """A network that ranks one day's stocks. `forward` gives stocks x alphas, and in training may add columns."""
 
+    averaged_steps = 100  # about how many its running average of weights remembers
+
     @abstractmethod
     def losses(self, predictions: Tensor, labels: Tensor) -> dict[str, Tensor]:
         """The losses on the day's labelled stocks. `loss` is minimised, and the rest are only plotted."""
+
+    def parameter_groups(self) -> list[dict[str, object]]:
+        """Its weights for the optimiser, with any decay of theirs."""
+        return [{"params": list(self.parameters()), "weight_decay": 0.0}]
 
     @property
     def size(self) -> int:

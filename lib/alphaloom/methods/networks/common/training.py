@@ -10,6 +10,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from copy import deepcopy
+from functools import partial
 from typing import Generic, Protocol, Self, TypeVar, cast
 
 import numpy as np
@@ -30,7 +31,6 @@ from alphaloom.params.methods import TrainingParams
 from alphaloom.types import Floats, Integers
 
 _VALIDATION_DAYS = 64
-_AVERAGED_STEPS = 100
 
 
 class DayBatches(Protocol):
@@ -71,10 +71,11 @@ class Trainer(Generic[Trained]):
         self.device = torch_device(run.device)
         torch.manual_seed(run.seed)
         self.network = build()
-        self.average = AveragedModel(self.network, self.device, multi_avg_fn=_blend).eval()
+        blend = partial(_blend, self.network.averaged_steps)
+        self.average = AveragedModel(self.network, self.device, multi_avg_fn=blend).eval()
         self.kept = deepcopy(self.network).to(self.device).eval()
         self.network.to(self.device)
-        self.optimizer = torch.optim.Adam(self.network.parameters(), settings.learning_rate, fused=True)
+        self.optimizer = torch.optim.AdamW(self.network.parameter_groups(), settings.learning_rate, fused=True)
         self.step = 0
         self.seconds = 0.0
         self.curve: list[dict[str, float]] = []
@@ -173,9 +174,9 @@ class Trainer(Generic[Trained]):
 
 @torch.no_grad()
 def _blend(
-    averages: Sequence[torch.Tensor], weights: Sequence[torch.Tensor], earlier_steps: torch.Tensor | int
+    memory: int, averages: Sequence[torch.Tensor], weights: Sequence[torch.Tensor], earlier_steps: torch.Tensor | int
 ) -> None:
-    """The running average forgets the first steps quickly, and later ones over about a hundred."""
-    share = max(1 / _AVERAGED_STEPS, 4 / (4 + int(earlier_steps)))
+    """The running average forgets the first steps quickly, and later ones over about `memory` steps."""
+    share = max(1 / memory, 4 / (4 + int(earlier_steps)))
     for average, current in zip(averages, weights, strict=True):
         average.lerp_(current, share)

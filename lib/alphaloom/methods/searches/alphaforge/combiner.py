@@ -15,7 +15,7 @@ from alphaloom.formulas import Formula
 from alphaloom.market import Dataset, Panel, forward_returns
 from alphaloom.market.labels import to_learn_from
 from alphaloom.market.levels import Anchors
-from alphaloom.methods.combiners.common.blocks import map_days, scores_by_day, unless_blank
+from alphaloom.methods.combiners.common.blocks import Columns, map_days, scores_by_day, unless_blank
 from alphaloom.methods.formula_model import FormulaModel, anchors_for, saved_anchors, saved_formulas
 from alphaloom.methods.storage import WEIGHTS, SavedModel
 from alphaloom.params import LabelParams
@@ -103,7 +103,7 @@ class DynamicModel(FormulaModel):
         def weighted(day: int, values: Floats) -> Floats:
             return unless_blank(values @ weights[day], values[:, weights[day] != 0])
 
-        return scores_by_day(self.formulas, panel, days, weighted)
+        return scores_by_day(Columns(self.formulas), panel, days, weighted)
 
     def config(self) -> dict[str, object]:
         return {"most": self.most, "labels": self.labels} | super().config()
@@ -147,7 +147,7 @@ class DynamicModel(FormulaModel):
         sums = deepcopy(self.sums)
         weights = []
         for start, stop in pairwise([*range(days.start, days.stop, _DAYS_AT_ONCE), days.stop]):
-            by_day = map_days(self.formulas, panel, slice(start, stop), sums_of)
+            by_day = map_days(Columns(self.formulas), panel, slice(start, stop), sums_of)
             for day in range(start, stop):
                 for name, part in by_day.get(day, {}).items():
                     sums[name] += part
