@@ -46,6 +46,10 @@ class BlendedNetwork(Network):
     def from_sums(self, sums: Tensor) -> Tensor:
         """As `forward`, from the first layer's sums before its bias."""
 
+    @abstractmethod
+    def config(self) -> dict[str, object]:
+        """As `Model.config`."""
+
     def losses(self, predictions: Tensor, labels: Tensor) -> dict[str, Tensor]:
         squared = (predictions - labels[:, None]).square().mean()
         if not any(self.loss.weights.values()):
