@@ -29,7 +29,7 @@ def torch_device(name: str) -> torch.device:
 
 def is_bfloat16_cpu(device: torch.device) -> bool:
     """Whether it is a CPU that multiplies bfloat16 in hardware, at several times the speed of float32."""
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # older releases don't say
+    capabilities: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()  # older releases don't say
     return device.type == "cpu" and bool(capabilities.get("avx512_bf16"))
 
 
