@@ -3,7 +3,7 @@
 import numpy as np
 
 from alphaloom.market.panel import Panel
-from alphaloom.types import Flags, Floats
+from alphaloom.types import Flags, Floats, Integers
 
 # The quote that holds the return of each delisting in `data.delistings`, on its day. It is NaN on other days.
 DELISTING_RETURN = "delisting_return"
@@ -16,12 +16,14 @@ def delisted(panel: Panel, days: slice, wait: int) -> Flags:
     """
     day = np.arange(days.stop, dtype=np.int32)[:, None]
 
-    def latest(happened: Flags) -> Floats:
-        return np.maximum.accumulate(np.where(happened[: days.stop], day, np.int32(-1)), axis=0)[days]
+    def latest(quote: str, since: int) -> Integers:
+        """The last day on which it is known, or else the day before `since`."""
+        known = ~np.isnan(panel.quotes[quote][since : days.stop])
+        return np.maximum.accumulate(np.where(known, day[since:], np.int32(since - 1)), axis=0)[days.start - since :]
 
-    gone = day[days] - latest(~np.isnan(panel.quotes["volume"])) >= wait
+    gone = day[days] - latest("volume", max(0, days.start - wait)) >= wait
     if DELISTING_RETURN in panel.quotes:
-        given = latest(~np.isnan(panel.quotes[DELISTING_RETURN]))
+        given = latest(DELISTING_RETURN, 0)
         gone |= (given >= 0) & (given >= panel.last_traded[days])
     return gone
 
