@@ -67,7 +67,8 @@ def features(stocks: int, folder: Path) -> Iterator[tuple[str, Work]]:
     yield "evaluate two grouped formulas", partial(api.evaluate, GROUPED, panel)
     for library in ("alpha101", "alpha191"):
         yield f"evaluate {library}", partial(api.evaluate, library, panel)
-    yield "analyze a formula", partial(api.analyze, WINDOWS[1], panel)
+    yield "analyze a formula alone", partial(api.analyze, WINDOWS[1], panel, against=[])
+    yield "analyze it against every library", partial(api.analyze, WINDOWS[1], panel)
 
     fits = []
     yield "fit alpha158", lambda: fits.append(api.fit("alpha158", panel))

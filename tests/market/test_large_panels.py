@@ -8,6 +8,7 @@ from alphaloom.formulas import evaluate, parse
 from alphaloom.formulas.engine import slab_days
 from alphaloom.market import forward_returns
 from alphaloom.market.cross_section import rank
+from alphaloom.market.delisting import delisted
 from alphaloom.market.periods import periods
 from tests.builders import dataset_from, small_bars, small_dataset
 
@@ -31,6 +32,16 @@ def test_ranks_are_the_same_a_period_at_a_time(monkeypatch):
     np.testing.assert_array_equal(rank(panel.fields["volume"], panel.universe), whole)
 
 
+@pytest.mark.parametrize("wait", [1, 3, 10])
+def test_a_few_days_have_the_delistings_that_the_whole_history_gives_them(wait):
+    bars = small_bars()
+    panel = dataset_from(bars[np.random.default_rng(0).random(len(bars)) > 0.7 * (bars["symbol"].cat.codes % 2)]).panel
+    whole = delisted(panel, slice(0, len(panel.dates)), wait)
+    assert 0 < whole.mean() < 1
+    for start in range(0, len(panel.dates) - 5, 3):
+        np.testing.assert_array_equal(delisted(panel, slice(start, start + 5), wait), whole[start : start + 5])
+
+
 def test_a_cut_that_shares_its_rows_has_the_same_members_and_labels(monkeypatch):
     dataset = small_dataset()
     copied = dataset.without_test()
@@ -50,6 +61,7 @@ def test_a_wide_panel_has_more_slabs_and_the_same_values(monkeypatch):
     values = evaluate(formula, panel)
     monkeypatch.setattr("alphaloom.formulas.engine._LEAST_CELLS", 100)
     assert len(slab_days(panel, days)) == 16
+    assert slab_days(panel, days, lookback=250)[0] == slice(days.start, days.start + 125)
     np.testing.assert_allclose(evaluate(formula, panel), values, rtol=1e-6)
 
 

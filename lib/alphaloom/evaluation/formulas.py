@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from alphaloom.compute.threads import parallel_map
 from alphaloom.console import progress
 from alphaloom.evaluation.ic import daily_ic, daily_rank_ic, mean_of_known, summarise
 from alphaloom.evaluation.signal import long_table, row_edges
@@ -55,7 +54,7 @@ def judge_formulas(
         show(len(done), "")
 
     with progress("years", len(engine.slabs)) as show:
-        parallel_map(judge, engine.slabs)
+        engine.sweep(judge)
     for number in np.flatnonzero(is_rounding_noise(formulas, panel, engine.days)).tolist():
         logger.warning(NOISE_NOTE.format(formulas[number]))
         ics = daily[number, :2]
@@ -100,7 +99,7 @@ def formula_values(named: Named, panel: Panel, days: slice | None = None) -> pd.
         for number, values in slab.run(program):
             part[number, target] = values.take(source)
 
-    parallel_map(fill, engine.slabs)
+    engine.sweep(fill)
     return pd.concat([long_table(panel, engine.days, member), pd.DataFrame(cells.T, columns=names, copy=False)], axis=1)
 
 

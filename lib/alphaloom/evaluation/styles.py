@@ -3,7 +3,6 @@
 import numpy as np
 
 from alphaloom.compute.compiled import ZERO, inlined, summing_kernel
-from alphaloom.compute.threads import parallel_map
 from alphaloom.formulas import Engine, parse, require_fields
 from alphaloom.formulas.engine import Slab
 from alphaloom.formulas.program import Program
@@ -60,7 +59,7 @@ def without_styles(scores: Floats, panel: Panel, days: slice) -> Floats:
         rows = engine.rows(slab)
         slab.place(Exposures(slab).residuals(slab.take(scores[rows])), slab.universe, residuals[rows])
 
-    parallel_map(fill, engine.slabs)
+    engine.sweep(fill)
     return residuals
 
 

@@ -58,6 +58,9 @@ class Block:
                     for number in to_yield:
                         yield number, values
 
+    def free_fields(self) -> None:
+        self._fields.clear()
+
     def _apply(self, node: Call, operands: list[Floats], out: Floats) -> None:
         operator = node.operator
         rows = len(out) + operator.lookback(node.days)

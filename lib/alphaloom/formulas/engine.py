@@ -10,7 +10,7 @@
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -38,10 +38,10 @@ def evaluate(formula: Formula, panel: Panel, days: slice | None = None, *, all_s
     return Engine(panel, formula.lookback, days, all_stocks=all_stocks).values([formula])[0]
 
 
-def slab_days(panel: Panel, days: slice) -> list[slice]:
-    """The days of each slab."""
+def slab_days(panel: Panel, days: slice, lookback: int = 0) -> list[slice]:
+    """The days of each slab. Each gathers the look-back again, so none is shorter than half of that."""
     members = int(panel.universe[days][::16].sum(axis=1).max(initial=1))
-    length = min(SLAB_DAYS, max(math.ceil((days.stop - days.start) / _SLABS), math.ceil(_LEAST_CELLS / members)))
+    length = min(SLAB_DAYS, math.ceil(max((days.stop - days.start) / _SLABS, _LEAST_CELLS / members, lookback / 2)))
     return [slice(start, min(start + length, days.stop)) for start in range(days.start, days.stop, length)]
 
 
@@ -53,7 +53,7 @@ class Engine:
         self.lookback = lookback
         self.days = slice(*(days or slice(None)).indices(len(panel.dates))[:2])
         self.shape = (self.days.stop - self.days.start, len(panel.symbols))
-        self.slabs = [Slab(panel, part, lookback, all_stocks) for part in slab_days(panel, self.days)]
+        self.slabs = [Slab(panel, part, lookback, all_stocks) for part in slab_days(panel, self.days, lookback)]
 
     def program(self, formulas: Sequence[Formula]) -> Program:
         """The formulas' steps, for `Slab.run`."""
@@ -74,6 +74,15 @@ class Engine:
 
         parallel_map(fill, self.slabs)
         return grids
+
+    def sweep(self, use: Callable[["Slab"], None]) -> None:
+        """Use each slab once, and free its fields for the next."""
+
+        def use_up(slab: Slab) -> None:
+            use(slab)
+            slab.free_fields()
+
+        parallel_map(use_up, self.slabs)
 
     def rows(self, slab: "Slab") -> slice:
         """Where a slab's days lie in a grid."""
@@ -135,6 +144,11 @@ class Slab:
         columns = np.searchsorted(block.stocks, self.stocks)
         for position, values in block.run(others, None, price_scale):
             yield other_numbers[position], values.take(columns, axis=1)
+
+    def free_fields(self) -> None:
+        """Free what `run` has gathered. A later one gathers it again."""
+        self._block.free_fields()
+        self._block_with_leavers = None
 
     def _with_leavers(self, program: Program) -> Block:
         block = self._block_with_leavers
