@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,11 @@ class Finished:
     universe: Universe
     learnt_on: Universe
     result: Result
+
+    @property
+    def key(self) -> tuple[Universe, Path]:
+        """The same for runs whose figures are: those of one fit on one universe, as when seeds share it."""
+        return self.universe, self.result.archive
 
     @property
     def split(self) -> Split:
@@ -122,18 +128,20 @@ class Study:
 
     @cached_property
     def _accounts(self) -> list[tuple[StudyRun, Backtest]]:
-        return [(parts[0].run, parts[0].universe.backtest(parts)) for parts in self._whole_walks()]
+        backtest = cache(lambda parts: parts[0].universe.backtest(parts))
+        return [(run, backtest(parts)) for run, parts in self._whole_walks()]
 
-    def _whole_walks(self) -> Iterator[list[Finished]]:
+    def _whole_walks(self) -> Iterator[tuple[StudyRun, tuple[Finished, ...]]]:
         folds = len({run.fold for run in self.plan.runs})
         order = {(run.universe, run.method): place for place, run in enumerate(self.plan.runs)}
 
         def group(part: Finished) -> tuple[int, int]:
             return order[part.run.universe, part.run.method], part.run.seed
 
+        walks: dict[tuple[object, ...], tuple[Finished, ...]] = {}
         for _, members in groupby(sorted(self.finished, key=group), group):
-            if len(parts := list(members)) == folds:
-                yield parts
+            if len(parts := tuple(members)) == folds:
+                yield parts[0].run, walks.setdefault(tuple(part.key for part in parts), parts)
 
 
 def run_study(plan: Plan, runner: Runner, panel: Panel | None = None) -> Study:
@@ -153,6 +161,7 @@ def run_study(plan: Plan, runner: Runner, panel: Panel | None = None) -> Study:
         jobs.append((panels[market], job))
     finished: list[Finished] = []
     failed: dict[str, str] = {}
+    figures: dict[tuple[Universe, Path], dict[str, Any]] = {}
     rows = []
     for run, market, outcome in zip(plan.runs, learnt_on, runner.run(jobs), strict=True):
         row = {axis: getattr(run, axis) for axis in AXES}
@@ -160,8 +169,9 @@ def run_study(plan: Plan, runner: Runner, panel: Panel | None = None) -> Study:
             failed[str(run)] = outcome.reason
             rows.append(row | {"status": f"failed: {outcome.reason}"})
         else:
-            finished.append(Finished(run, universes[run.universe], market, outcome))
-            rows.append(row | {"status": "finished"} | finished[-1].figures())
+            finished.append(part := Finished(run, universes[run.universe], market, outcome))
+            figures[part.key] = figures.get(part.key) or part.figures()
+            rows.append(row | {"status": "finished"} | figures[part.key])
     return Study(plan, finished, failed, pd.DataFrame(rows))
 
 

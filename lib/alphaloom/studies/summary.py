@@ -68,7 +68,7 @@ def paired_table(study: Study) -> ReportTable | None:
     rows = []
     for method in methods.drop(baseline):
         gaps = (daily.loc[method] - daily.loc[baseline]).dropna(subset="ic")
-        gaps["baseline"] = daily.loc[baseline, "neutral_ic"]
+        gaps["baseline"] = daily.loc[baseline]["neutral_ic"]
         groups = dict(iter(gaps.groupby("universe", sort=False)))
         # Universes share their days too, so they are averaged by date and not counted as more evidence.
         for universe, part in (groups | ({"all": gaps} if len(groups) > 1 else {})).items():

@@ -1,7 +1,6 @@
 """The markets of a study: those that its methods are judged on, and those that they learn from."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import pandas as pd
@@ -31,7 +30,6 @@ class Universe:
         self.benchmark = read_benchmark(params.data)
         self._splits: dict[SplitParams, Split] = {}
         self._hashes: dict[str, str] = {}
-        self._accounts: dict[tuple[Path, ...], Backtest] = {}
 
     def whole_market(self) -> Self:
         """The universe of all the stocks in its bars."""
@@ -55,12 +53,6 @@ class Universe:
 
     def backtest(self, runs: "Sequence[Finished]") -> Backtest:
         """One account through the test windows of these runs, each traded with the skill of its own validation."""
-        key = tuple(run.result.archive for run in runs)  # seeds may share their fits
-        if key not in self._accounts:
-            self._accounts[key] = self._traded(runs)
-        return self._accounts[key]
-
-    def _traded(self, runs: "Sequence[Finished]") -> Backtest:
         settings = self.params.backtest.model_copy(update={"period": None, "trials": self.trials})
         signal = Signal(pd.concat([run.signal.frame for run in runs]).astype({"symbol": "category"}))
         window = runs[0].window[0], runs[-1].window[1]
