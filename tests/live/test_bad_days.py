@@ -173,7 +173,7 @@ def run(renames_left):
     def count(event, arguments):
         nonlocal renames_left
         renames_left -= event == "os.rename"
-        if not renames_left:
+        if event == "os.rename" and not renames_left:
             os.kill(os.getpid(), signal.SIGKILL)
     sys.addaudithook(count)
     sys.stdout = sys.stderr

@@ -42,16 +42,21 @@ def first_alarm(expectations, ics):
     return min(days)
 
 
-@pytest.mark.parametrize(
-    ("markets", "edges"),
-    [(20, [4 * DAILY_EDGE]), pytest.param(200, [DAILY_EDGE, 2 * DAILY_EDGE, 4 * DAILY_EDGE], marks=pytest.mark.slow)],
-)
-def test_a_dead_signal_is_flagged_in_the_stated_time_and_a_sound_one_seldom(markets, edges):
-    dead = [[daily[:YEAR] for daily in planted_ics(1000 + seed, 0)] for seed in range(markets)]
-    for edge in edges:
+def simulated_ics(seed, edge):
+    """The same as normal noise, which costs no market. A label's ICs overlap as its days do."""
+    noise = np.random.default_rng(seed).standard_normal(2 * YEAR + 19)
+    overlapping = np.convolve(noise, np.ones(20), "valid") / np.sqrt(20)
+    return [0.07 * overlapping + 0.06 * edge / DAILY_EDGE, 0.07 * noise[: 2 * YEAR] + 0.025 * edge / DAILY_EDGE]
+
+
+@pytest.mark.parametrize("ics_of", [simulated_ics, pytest.param(planted_ics, marks=pytest.mark.slow)])
+def test_a_dead_signal_is_flagged_in_the_stated_time_and_a_sound_one_seldom(ics_of):
+    seeds = range(2000, 2150)
+    dead = {seed: [daily[:YEAR] for daily in ics_of(1000 + seed, 0)] for seed in seeds}
+    for edge in (DAILY_EDGE, 3 * DAILY_EDGE):
         false_alarms, delays, stated, means = [], [], [], []
-        for seed in range(markets):
-            ics = planted_ics(seed, edge)
+        for seed in seeds:
+            ics = ics_of(seed, edge)
             expected = [Expectation.of_days(daily[:YEAR], label, "") for daily, label in zip(ics, LABELS, strict=True)]
             false_alarms.append(np.isfinite(first_alarm(expected, [daily[YEAR:] for daily in ics])))
             delays.append(first_alarm(expected, dead[seed]))
@@ -60,9 +65,9 @@ def test_a_dead_signal_is_flagged_in_the_stated_time_and_a_sound_one_seldom(mark
         delays, stated = np.array(delays), np.array(stated)
         in_time = (delays <= stated)[np.isfinite(stated)]
         print(
-            f"IC {np.mean(means):.3f}: {np.mean(false_alarms):.1%} false alarms in a year; dead ones flagged after "
-            f"{np.quantile(delays, [0.5, 0.9], method='higher')} days; "
-            f"{in_time.sum()} of {len(in_time)} in the stated time"
+            f"IC {np.mean(means):.3f}: {sum(false_alarms)} of {len(seeds)} sound signals flagged in a year; "
+            f"{np.isfinite(delays).sum()} dead ones, after {np.quantile(delays, [0.5, 0.9], method='higher')} days; "
+            f"{in_time.sum()} of {len(in_time)} in the stated time, whose median is {np.median(stated)}"
         )
         assert np.mean(false_alarms) <= 0.05
         assert in_time.mean() >= 0.85

@@ -20,8 +20,8 @@ from alphaloom.types import Floats, Integers
 NEXT_DAY = LabelParams(horizon=1, lag=1)
 # The mean IC of the latest lists is tested over each of these numbers of them.
 WINDOWS = (10, 20, 40, 60, 120, 250)
-# The chance of a false alarm in one test. All the windows, both labels and a year of daily looks come to under 5%.
-_TAIL = 3e-4
+# The chance of a false alarm in one test. All the windows, both labels and a year of daily looks come to about 2%.
+_TAIL = 1e-4
 _FEWEST_DAYS = 30
 _MOST_DAYS = 750
 _DAYS_PER_MONTH = 21
