@@ -24,7 +24,8 @@ def run(
     workspace = Workspace(settings, "live")
     params = workspace.params
     source = daily.chosen_source(params)
-    models.require_fresh_model(models.chosen_model(params))
+    if layout.WHOLE_FEATURES.exists():  # a machine that only trades needs no features
+        models.require_fresh_model(models.chosen_model(params))
     # By hand it reads the input files as they are now, so new bars need no other stage.
     panel = (
         workspace.whole_features().panel

@@ -32,6 +32,12 @@ def test_any_scores_are_judged_and_backtested():
     assert names["result"].metrics["trades"] > 100
 
 
+def test_a_refitted_model_gives_orders():
+    names = run("python.md", 2)
+    assert names["model"].learnt_until == names["bars"].dates[-1].item()
+    assert 0.99 < names["plan"].exposures["after"]["invested"] <= 1
+
+
 def test_a_method_of_ones_own_passes_the_checks_and_learns():
     assert run("methods.md", 0)["result"].metrics["test"]["ic"] > 0.01
 

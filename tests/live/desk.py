@@ -40,7 +40,7 @@ def start_project(cli, bars, today, method="alpha158", **params):
     Path("bars").mkdir()
     bars[bars["date"] <= today].to_parquet("bars/history.parquet")
     data = {"path": "bars"} | params.pop("data", {})
-    YAML().dump({"models": [method], "data": data, **params}, Path("params.yaml"))
+    YAML().dump({"models": [method], "threads": 1, "data": data, **params}, Path("params.yaml"))
     for stage in ("ingest", "validate", "features", "others", "live"):
         cli(stage)
 

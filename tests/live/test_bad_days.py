@@ -154,7 +154,8 @@ def test_a_lost_or_damaged_model_is_restored(cli):
     assert "damaged" in order(cli, FRIDAY, fails=True).error
     cli("live")
     assert config.read_bytes() == whole
-    shutil.rmtree(JOURNAL.folder)  # as in a clone, after `dvc pull`
+    for folder in (JOURNAL.folder, "data/features"):  # as in a clone, after `dvc pull` of the models
+        shutil.rmtree(folder)
     assert "no monthly refit is due" in cli("live").out
 
 

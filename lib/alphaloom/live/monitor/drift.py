@@ -41,7 +41,8 @@ def check_exposures(accounts: Sequence[Entry]) -> Check:
     if not accounts:
         return Check("waiting", "No holdings have been given yet.")
     latest = accounts[-1].account
-    daily = pd.DataFrame([{"date": pd.Timestamp(entry.date), **entry.account.before} for entry in accounts])
+    invested = [entry for entry in accounts if entry.account.shares]
+    daily = pd.DataFrame([{"date": pd.Timestamp(entry.date), **entry.account.before} for entry in invested])
     tilts = pd.DataFrame([entry.account.tilts for entry in accounts])
     usual = tilts.iloc[-1 - _USUAL_DAYS : -1].median()
     figures = {"account": latest.before, "tilts": latest.tilts, "usual_tilts": usual.to_dict()}

@@ -9,6 +9,7 @@ from alphaloom.live.exposures import TRACKING_ERROR
 from alphaloom.live.monitor.checks import Check, Status
 from alphaloom.pages import Card, Chart, Column, Page, PageTable, Series, render
 from alphaloom.pages.charts import lines
+from alphaloom.pages.tables import counted
 from alphaloom.portfolio.styles import STYLES
 
 _HEADLINES = {
@@ -44,7 +45,7 @@ def _cards(checks: Mapping[str, Check]) -> Iterator[Card]:
     signal = checks.get("signal", _NOTHING).figures
     for part in (signal[key] for key in ("label", "next_day") if "ic" in signal.get(key, ())):
         usual = "usual: {:.3f} to {:.3f}".format(*part["usual_range"]) if "usual_range" in part else "none expected"
-        yield Card(f"{part['horizon']}-day IC", f"{part['ic']:.3f}", f"{part['matured']:,} lists; {usual}")
+        yield Card(f"{part['horizon']}-day IC", f"{part['ic']:.3f}", f"{counted(part['matured'], 'list')}; {usual}")
     if account := checks.get("account", _NOTHING).figures:
         yield Card("Account", f"{account['return']:+.2%}", f"since {account['since']}")
         yield Card("Against its twin", f"{account['gap']:+z.2%}", f"the twin made {account['twin_return']:+.2%}")

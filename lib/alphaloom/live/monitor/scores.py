@@ -13,6 +13,7 @@ from alphaloom.live.journal import Entry
 from alphaloom.live.monitor.checks import Check
 from alphaloom.market import Panel, forward_returns
 from alphaloom.market.symbols import match_symbols
+from alphaloom.pages.tables import counted
 from alphaloom.params import LabelParams
 from alphaloom.types import Floats, Integers
 
@@ -100,7 +101,7 @@ def _verdict(figures: dict[str, Any], daily: pd.DataFrame) -> Check:
     shown = next((part for part in parts if part["matured"]), None)
     if shown is None:
         return Check("waiting", f"No label has matured yet, of {figures['lists']:,} issued.", figures, daily)
-    message = f"The {shown['horizon']}-day IC of {shown['matured']:,} matured lists is {shown['ic']:.3f}"
+    message = f"The {shown['horizon']}-day IC of {counted(shown['matured'], 'matured list')} is {shown['ic']:.3f}"
     if "usual_range" not in shown:
         return Check("waiting", f"{message}. The model has no held-out ICs to set it against.", figures, daily)
     low, high = shown["usual_range"]
