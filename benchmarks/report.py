@@ -33,9 +33,9 @@ def measure(folder: Path) -> None:
         (folder / layout.PARAMS).write_text(json.dumps(nested(SETTINGS | data)))
         for stage in ("ingest", "validate", "features", "others", "predict", "backtest"):
             project.run(stage)
-    seconds, gigabytes = project.run("report")
+    cost = project.run("report")
     megabytes = (folder / layout.REPORT).stat().st_size / 1e6
-    print_table(["seconds", "peak GB", "page MB"], [[seconds, gigabytes, megabytes]])
+    print_table(["seconds", "peak GB", "CPU seconds", "page MB"], [[*cost, megabytes]])
 
 
 def main() -> None:

@@ -96,7 +96,7 @@ def curves(series: Sequence[Series], spec: str, along: str, marks: Sequence[Seri
     xaxis: Json = {"title": {"text": _inert(along), "standoff": 6}, "hoverformat": ",d", "automargin": "bottom"}
     if all(one.values.index.max() < 10 for one in series):
         xaxis["dtick"] = 1
-    return _figure(traces, xaxis=xaxis, yaxis=_value_axis(spec), hovermode="x unified")
+    return _figure(traces, xaxis=xaxis, yaxis=_value_axis(spec) | {"rangemode": "normal"}, hovermode="x unified")
 
 
 def correlations(matrix: pd.DataFrame) -> Json:

@@ -121,6 +121,8 @@ def _training(results: Results) -> list[Block | None]:
     for model in results.chosen_first:
         blocks += training_curves(model.name, model.curve, model.figures)
     for tuning in results.tunings:
+        if len(tuning.trials) == 1:  # only the untuned run
+            continue
         trials = replace(tables.trials_table(tuning).on_page(), wide=len(tuning.keys) != 1)
         blocks += [Heading(f"Tuning {tuning.method}"), trials]
         blocks += [tuning.chart(key) for key in tuning.keys]

@@ -131,7 +131,9 @@ def pool_table(model: ModelResults) -> ReportTable | None:
 
 def trials_table(tuning: Tuning) -> ReportTable:
     formats = dict.fromkeys(tuning.keys, "g") | {"gain": "+.3f"}
-    return ReportTable(f"trials_{tuning.method}", f"Trials of {tuning.method}", tuning.trials, tuning.verdict, formats)
+    trials = tuning.trials.astype({"gain": float, "standard_error": float})
+    caption = f"{tuning.verdict} A trial's figure is the mean over any further seeds and inner folds."
+    return ReportTable(f"trials_{tuning.method}", f"Trials of {tuning.method}", trials, caption, formats)
 
 
 def _stacked(tables: Mapping[str, pd.DataFrame | None]) -> pd.DataFrame:

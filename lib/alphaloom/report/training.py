@@ -11,7 +11,7 @@ from alphaloom.pages import Chart, Series, charts
 _CHECKS = {"valid_ic": "validation IC", "valid_rank_ic": "validation rank IC", "train_ic": "train IC"}
 _OTHER_CURVES = {
     "loss": (
-        "The training loss, which should fall, and the terms that make it.",
+        "The training loss, which should fall, and any terms that make it.",
         {"loss": "Loss", "spearman": "Rank term", "extreme": "Extremes term", "diversity": "Diversity term"},
     ),
     "weights in the reward": (
@@ -105,7 +105,7 @@ def _checks(name: str, checks: pd.DataFrame, figures: Mapping[str, Any], step: f
         if window in figures:
             finals.append(Series(f"Final {_CHECKS[column]}", pd.Series({step: figures[window][measure]}, dtype=float)))
     caption = (
-        f"{kept} The large marks are the finished model's figures, as in the tables. The lines are "
+        f"{kept} The large marks are the finished model's figures. The lines are "
         "the quick checks that chose the step, which may use a sample, the method's own label, or a part of the model."
     )
     figure = charts.with_upright(charts.curves(estimates, ".3f", "step", finals), _KEPT, step)
