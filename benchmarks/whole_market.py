@@ -43,6 +43,7 @@ SIZES = (500, 5000)
 SCALING_DAYS = 1250
 # A third of the default budgets, which is enough to outweigh each command's start-up.
 SCALING_BUDGET = {"discover.steps": 10_000, "discover.encoder": "none", "maple.steps": 300}
+SCALING_THREADS = {"threads": 1}  # more would gain most on the larger market, and flatter the ratio
 _PREPARATION = ("ingest", "validate", "features")
 _COMMANDS = {
     "eval": ("eval", FORMULA),
@@ -99,7 +100,7 @@ def scaling(skipped: Sequence[str]) -> None:
     costs: dict[str, list[Cost]] = {name: [] for name in _SCALED if name not in skipped}
     settings = {"data.path": "bars.parquet", "models": [_FITS[name] for name in _FITS if name in costs]}
     for stocks in SIZES:
-        with _project(settings | SCALING_BUDGET) as project:
+        with _project(settings | SCALING_BUDGET | SCALING_THREADS) as project:
             _apart(partial(_write_demo, project.folder / "bars.parquet", stocks))
             for name, by_size in costs.items():
                 by_size.append(_cost(project, name))
