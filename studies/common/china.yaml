@@ -6,4 +6,5 @@ universes:
   market: {backtest: {strategy: top_k, top_k: 200, drop: 40}}
 set:
   data: {path: cn/all, sectors: cn/sectors.csv, learn_from: all}
+  backtest.capacity: [100000000]
 walk_forward: {train_from: "2013-07-01", test_from: "2019-07-01", count: 6}
