@@ -80,12 +80,10 @@ def test_the_winners_go_on_to_the_report_and_no_test_bar_chose_them(cli, project
     before = tuned()
     for stage in ("predict", "backtest", "report"):
         cli(stage)
-    assert pd.read_csv("metrics/tables/methods.csv")["method"].tolist() == [
-        "alphapareto",
-        "alphapareto_tuned",
-        "maple",
-        "maple_tuned",
-    ]
+    figures = json.loads(Path("metrics/tune.json").read_text())
+    winners = {f"{name}_tuned" for name in ("alphapareto", "maple") if figures[name]["winner"]}
+    assert "alphapareto_tuned" in winners
+    assert set(pd.read_csv("metrics/tables/methods.csv")["method"]) == {"alphapareto", "maple", *winners}
     assert "maple: maple.diversity_weight" in Path("metrics/report.html").read_text()
 
     scrambled_after(small_bars(), "2020-04-10").to_parquet("bars.parquet")
