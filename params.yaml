@@ -242,7 +242,7 @@ backtest:
   borrow_bps: 300        # a year, on short positions
   max_volume_share: 0.1  # of a day's volume; null: no cap
   delist_after: 10       # trading days with no row, unless data.delistings has the stock
-  trials: null           # strategies tried in all, for the deflated Sharpe; null: the fits of the pipeline or study
+  trials: null           # strategies tried in all, for the deflated ratios; null: the project's experiments on this test window, or a study's methods
 
 live:                    # the daily job: the stage `live`, `alphaloom orders` and `alphaloom monitor`
   model: null            # one of the `models`, or NAME_tuned; null: the one with the best validation IC
