@@ -18,6 +18,7 @@ stages:
       - lib/alphaloom/compute
       - lib/alphaloom/console.py
       - lib/alphaloom/errors.py
+      - lib/alphaloom/imports.py
       - lib/alphaloom/market
       - lib/alphaloom/params
       - lib/alphaloom/project/__init__.py
@@ -48,10 +49,12 @@ stages:
       - lib/alphaloom/evaluation/intervals.py
       - lib/alphaloom/evaluation/signal.py
       - lib/alphaloom/evaluation/skill.py
+      - lib/alphaloom/imports.py
       - lib/alphaloom/market
       - lib/alphaloom/params
       - lib/alphaloom/project/__init__.py
       - lib/alphaloom/project/bars.py
+      - lib/alphaloom/project/kept_split.py
       - lib/alphaloom/project/layout.py
       - lib/alphaloom/project/provenance.py
       - lib/alphaloom/project/scope.py
@@ -77,10 +80,12 @@ stages:
       - lib/alphaloom/compute
       - lib/alphaloom/console.py
       - lib/alphaloom/errors.py
+      - lib/alphaloom/imports.py
       - lib/alphaloom/market
       - lib/alphaloom/params
       - lib/alphaloom/project/__init__.py
       - lib/alphaloom/project/bars.py
+      - lib/alphaloom/project/kept_split.py
       - lib/alphaloom/project/layout.py
       - lib/alphaloom/project/provenance.py
       - lib/alphaloom/project/scope.py
@@ -123,6 +128,7 @@ stages:
       - lib/alphaloom/methods/registry.py
       - lib/alphaloom/methods/searches/__init__.py
       - lib/alphaloom/methods/searches/alphapareto/__init__.py
+      - lib/alphaloom/methods/searches/alphapareto/attention.py
       - lib/alphaloom/methods/searches/alphapareto/encoder.py
       - lib/alphaloom/methods/searches/alphapareto/language_model.py
       - lib/alphaloom/methods/searches/alphapareto/prompt.py
@@ -296,7 +302,13 @@ stages:
       - lib/alphaloom/methods/base.py
       - lib/alphaloom/methods/checkpoints.py
       - lib/alphaloom/methods/combiners/__init__.py
-      - lib/alphaloom/methods/combiners/common
+      - lib/alphaloom/methods/combiners/common/__init__.py
+      - lib/alphaloom/methods/combiners/common/blocks.py
+      - lib/alphaloom/methods/combiners/common/matrix.py
+      - lib/alphaloom/methods/combiners/common/method.py
+      - lib/alphaloom/methods/combiners/common/model.py
+      - lib/alphaloom/methods/combiners/common/sampling.py
+      - lib/alphaloom/methods/combiners/common/targets.py
       - lib/alphaloom/methods/combiners/loom
       - lib/alphaloom/methods/fitting.py
       - lib/alphaloom/methods/formula_model.py
@@ -324,6 +336,14 @@ stages:
       - lib/alphaloom/methods/searches/common/search.py
       - lib/alphaloom/methods/searches/common/space.py
       - lib/alphaloom/methods/searches/common/tidying.py
+      - lib/alphaloom/methods/searches/evolve/__init__.py
+      - lib/alphaloom/methods/searches/evolve/evaluator.py
+      - lib/alphaloom/methods/searches/evolve/language.py
+      - lib/alphaloom/methods/searches/evolve/pay.py
+      - lib/alphaloom/methods/searches/evolve/ridge.py
+      - lib/alphaloom/methods/searches/evolve/sample.py
+      - lib/alphaloom/methods/searches/evolve/search.py
+      - lib/alphaloom/methods/searches/evolve/selection.py
       - lib/alphaloom/methods/searches/random.py
       - lib/alphaloom/methods/storage.py
       - lib/alphaloom/params
@@ -497,6 +517,104 @@ stages:
       - data/models/maple
       - data/models/others
       - data/models/tuned
+      - lib/alphaloom/__init__.py
+      - lib/alphaloom/compute
+      - lib/alphaloom/console.py
+      - lib/alphaloom/errors.py
+      - lib/alphaloom/evaluation/__init__.py
+      - lib/alphaloom/evaluation/ensemble.py
+      - lib/alphaloom/evaluation/ic.py
+      - lib/alphaloom/evaluation/intervals.py
+      - lib/alphaloom/evaluation/objectives.py
+      - lib/alphaloom/evaluation/signal.py
+      - lib/alphaloom/evaluation/skill.py
+      - lib/alphaloom/evaluation/styles.py
+      - lib/alphaloom/formulas
+      - lib/alphaloom/imports.py
+      - lib/alphaloom/live/__init__.py
+      - lib/alphaloom/live/calendar.py
+      - lib/alphaloom/live/expectation.py
+      - lib/alphaloom/live/journal.py
+      - lib/alphaloom/live/revisions.py
+      - lib/alphaloom/live/versions.py
+      - lib/alphaloom/live/wording.py
+      - lib/alphaloom/market
+      - lib/alphaloom/methods/__init__.py
+      - lib/alphaloom/methods/base.py
+      - lib/alphaloom/methods/checkpoints.py
+      - lib/alphaloom/methods/combiners/__init__.py
+      - lib/alphaloom/methods/combiners/common/__init__.py
+      - lib/alphaloom/methods/combiners/common/blocks.py
+      - lib/alphaloom/methods/combiners/common/matrix.py
+      - lib/alphaloom/methods/combiners/common/method.py
+      - lib/alphaloom/methods/combiners/common/model.py
+      - lib/alphaloom/methods/combiners/common/sampling.py
+      - lib/alphaloom/methods/combiners/common/targets.py
+      - lib/alphaloom/methods/combiners/loom
+      - lib/alphaloom/methods/fitting.py
+      - lib/alphaloom/methods/formula_model.py
+      - lib/alphaloom/methods/model.py
+      - lib/alphaloom/methods/networks/__init__.py
+      - lib/alphaloom/methods/networks/common/__init__.py
+      - lib/alphaloom/methods/networks/common/backbones.py
+      - lib/alphaloom/methods/networks/common/batches.py
+      - lib/alphaloom/methods/networks/common/inputs.py
+      - lib/alphaloom/methods/networks/common/layers.py
+      - lib/alphaloom/methods/networks/common/mamba.py
+      - lib/alphaloom/methods/networks/common/method.py
+      - lib/alphaloom/methods/networks/common/model.py
+      - lib/alphaloom/methods/networks/common/network.py
+      - lib/alphaloom/methods/networks/common/sampling.py
+      - lib/alphaloom/methods/networks/common/summaries.py
+      - lib/alphaloom/methods/networks/common/training.py
+      - lib/alphaloom/methods/networks/common/transformer.py
+      - lib/alphaloom/methods/networks/maple
+      - lib/alphaloom/methods/ranking.py
+      - lib/alphaloom/methods/registry.py
+      - lib/alphaloom/methods/searches/__init__.py
+      - lib/alphaloom/methods/searches/alphapareto
+      - lib/alphaloom/methods/searches/common/__init__.py
+      - lib/alphaloom/methods/searches/common/lasso.py
+      - lib/alphaloom/methods/searches/common/method.py
+      - lib/alphaloom/methods/searches/common/model.py
+      - lib/alphaloom/methods/searches/common/pool.py
+      - lib/alphaloom/methods/searches/common/search.py
+      - lib/alphaloom/methods/searches/common/space.py
+      - lib/alphaloom/methods/searches/common/tidying.py
+      - lib/alphaloom/methods/searches/evolve/__init__.py
+      - lib/alphaloom/methods/searches/evolve/evaluator.py
+      - lib/alphaloom/methods/searches/evolve/language.py
+      - lib/alphaloom/methods/searches/evolve/pay.py
+      - lib/alphaloom/methods/searches/evolve/ridge.py
+      - lib/alphaloom/methods/searches/evolve/sample.py
+      - lib/alphaloom/methods/searches/evolve/search.py
+      - lib/alphaloom/methods/searches/evolve/selection.py
+      - lib/alphaloom/methods/searches/random.py
+      - lib/alphaloom/methods/storage.py
+      - lib/alphaloom/params
+      - lib/alphaloom/portfolio/__init__.py
+      - lib/alphaloom/portfolio/orders.py
+      - lib/alphaloom/portfolio/risk.py
+      - lib/alphaloom/portfolio/strategy.py
+      - lib/alphaloom/portfolio/styles.py
+      - lib/alphaloom/portfolio/terms.py
+      - lib/alphaloom/portfolio/view.py
+      - lib/alphaloom/project/__init__.py
+      - lib/alphaloom/project/bars.py
+      - lib/alphaloom/project/daily.py
+      - lib/alphaloom/project/kept_split.py
+      - lib/alphaloom/project/layout.py
+      - lib/alphaloom/project/models.py
+      - lib/alphaloom/project/placeholders.py
+      - lib/alphaloom/project/provenance.py
+      - lib/alphaloom/project/scope.py
+      - lib/alphaloom/project/workspace.py
+      - lib/alphaloom/sources
+      - lib/alphaloom/storage
+      - lib/alphaloom/types.py
+      - stages/__init__.py
+      - stages/live.py
+      - stages/options.py
     params: [threads, device, live.model, live.refit]
     outs:
       - data/models/live: {persist: true}
@@ -581,11 +699,14 @@ stages:
       - lib/alphaloom/evaluation/intervals.py
       - lib/alphaloom/evaluation/signal.py
       - lib/alphaloom/evaluation/skill.py
+      - lib/alphaloom/imports.py
       - lib/alphaloom/market
       - lib/alphaloom/params
       - lib/alphaloom/portfolio
       - lib/alphaloom/project/__init__.py
       - lib/alphaloom/project/bars.py
+      - lib/alphaloom/project/experiments.py
+      - lib/alphaloom/project/kept_split.py
       - lib/alphaloom/project/layout.py
       - lib/alphaloom/project/models.py
       - lib/alphaloom/project/placeholders.py
@@ -628,18 +749,11 @@ stages:
       - metrics/backtest.json
       - metrics/plots
       - lib/alphaloom/__init__.py
+      - lib/alphaloom/analysis
       - lib/alphaloom/compute
       - lib/alphaloom/console.py
       - lib/alphaloom/errors.py
-      - lib/alphaloom/evaluation/__init__.py
-      - lib/alphaloom/evaluation/breakdown.py
-      - lib/alphaloom/evaluation/ensemble.py
-      - lib/alphaloom/evaluation/ic.py
-      - lib/alphaloom/evaluation/intervals.py
-      - lib/alphaloom/evaluation/objectives.py
-      - lib/alphaloom/evaluation/quantiles.py
-      - lib/alphaloom/evaluation/signal.py
-      - lib/alphaloom/evaluation/skill.py
+      - lib/alphaloom/evaluation
       - lib/alphaloom/formulas
       - lib/alphaloom/imports.py
       - lib/alphaloom/market
@@ -647,7 +761,13 @@ stages:
       - lib/alphaloom/methods/base.py
       - lib/alphaloom/methods/checkpoints.py
       - lib/alphaloom/methods/combiners/__init__.py
-      - lib/alphaloom/methods/combiners/common
+      - lib/alphaloom/methods/combiners/common/__init__.py
+      - lib/alphaloom/methods/combiners/common/blocks.py
+      - lib/alphaloom/methods/combiners/common/matrix.py
+      - lib/alphaloom/methods/combiners/common/method.py
+      - lib/alphaloom/methods/combiners/common/model.py
+      - lib/alphaloom/methods/combiners/common/sampling.py
+      - lib/alphaloom/methods/combiners/common/targets.py
       - lib/alphaloom/methods/combiners/loom
       - lib/alphaloom/methods/fitting.py
       - lib/alphaloom/methods/formula_model.py
@@ -678,11 +798,20 @@ stages:
       - lib/alphaloom/methods/searches/common/search.py
       - lib/alphaloom/methods/searches/common/space.py
       - lib/alphaloom/methods/searches/common/tidying.py
+      - lib/alphaloom/methods/searches/evolve/__init__.py
+      - lib/alphaloom/methods/searches/evolve/evaluator.py
+      - lib/alphaloom/methods/searches/evolve/language.py
+      - lib/alphaloom/methods/searches/evolve/pay.py
+      - lib/alphaloom/methods/searches/evolve/ridge.py
+      - lib/alphaloom/methods/searches/evolve/sample.py
+      - lib/alphaloom/methods/searches/evolve/search.py
+      - lib/alphaloom/methods/searches/evolve/selection.py
       - lib/alphaloom/methods/searches/random.py
       - lib/alphaloom/methods/storage.py
       - lib/alphaloom/pages
       - lib/alphaloom/params
       - lib/alphaloom/project/__init__.py
+      - lib/alphaloom/project/experiments.py
       - lib/alphaloom/project/layout.py
       - lib/alphaloom/project/models.py
       - lib/alphaloom/project/placeholders.py
@@ -690,6 +819,7 @@ stages:
       - lib/alphaloom/project/scope.py
       - lib/alphaloom/project/workspace.py
       - lib/alphaloom/report
+      - lib/alphaloom/sources
       - lib/alphaloom/storage
       - lib/alphaloom/types.py
       - stages/__init__.py
