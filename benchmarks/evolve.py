@@ -10,7 +10,6 @@
 """
 
 import argparse
-import resource
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -43,6 +42,7 @@ from alphaloom.sources import load_panel
 from alphaloom.studies.walk_forward import WalkForward
 from alphaloom.types import Floats
 from benchmarks.markets import real
+from benchmarks.timing import peak_gigabytes
 
 TEST_YEARS = WalkForward(train_from=date(2013, 7, 1), test_from=date(2019, 7, 1), count=6)
 DESIGN_YEARS = WalkForward(train_from=date(2011, 7, 1), test_from=date(2016, 7, 1), count=3)
@@ -89,7 +89,7 @@ def search(market: Market, name: str, settings: EvolutionParams, seed: int) -> l
     wanted[dataset.labelled_days("train")] = targets(dataset, "train", PEER)
     started = time.process_time()
     found = evolved(dataset, market.founders, wanted, settings, Run(seed), at_random=name == "random")
-    seconds, gigabytes = time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    seconds, gigabytes = time.process_time() - started, peak_gigabytes()
     print(f"{name}, seed {seed}: {len(found)} formulas in {seconds:.0f} CPU seconds; {gigabytes:.1f} GB", flush=True)
     return found
 

@@ -4,6 +4,7 @@ methods:
   loom:
   no_network: {method: loom, set: {loom.linear_share: 1}}
   no_search: {method: loom, set: {loom.zoo: 0}}
+  neither: {method: loom, set: {loom.zoo: 0, loom.linear_share: 1}}
   members_only: {method: loom, set: {data.learn_from: members}}
 universes:
   csi300: {data.members: cn/csi300_members.csv}

@@ -12,7 +12,7 @@ from alphaloom.api.arguments import Bars, ModelOrPath, PathText, TableLike, mode
 from alphaloom.errors import AlphaloomWarning, InputError
 from alphaloom.evaluation import Signal
 from alphaloom.evaluation.signal import stored_skill, stored_test_window
-from alphaloom.market import Panel
+from alphaloom.market import Panel, forward_returns
 from alphaloom.market.labels import realised_returns
 from alphaloom.methods import Model
 from alphaloom.methods.assessment import score_figures
@@ -66,7 +66,7 @@ def judge(scores: TableLike, bars: Bars, period: Sequence[Any] | None = None, **
     It gives `ic`, `rank_ic` and `neutral_ic`, their 95% margins, and more, from the `first` day judged to the `last`.
 
     scores: `date,symbol,score`, a table of dates x symbols, or a Series indexed by both.
-    period: the first and last day. The default is every day that has scores and isn't marked `in_sample`.
+    period: the first day, and the last bar to read. The default is every scored day that isn't marked `in_sample`.
     label: `horizon` (20) and `lag` (1).
 
         api.judge(predictions, bars, horizon=5)["ic"]
@@ -76,7 +76,8 @@ def judge(scores: TableLike, bars: Bars, period: Sequence[Any] | None = None, **
     held_out, window = _signal_of(scores, params.data, params.backtest.period)
     all_scores = held_out.grid(panel, slice(None))
     days = panel.days_between(*(params.backtest.period or window or panel.dates[[0, -1]]))
-    returns = realised_returns(panel, params.label, days)
+    # A period that is named may be one to choose on, so only the test's labels reach past their window.
+    returns = (forward_returns if params.backtest.period else realised_returns)(panel, params.label, days)
     judged = np.flatnonzero((~np.isnan(all_scores[days]) & ~np.isnan(returns)).any(axis=1))
     if not len(judged):
         wait = params.label.lag + params.label.horizon
