@@ -8,7 +8,7 @@ methods:
   alphaforge:
   alphapareto:
   random:
-  loom: {set: {discover.grammar: scale_free}}
+  loom:
 baseline: alphapareto
 universes:
   csi300: {data.path: cn/bars.parquet, data.members: cn/csi300_members.csv, data.benchmark: cn/csi300_index.csv}

@@ -77,7 +77,7 @@ def test_a_stages_code_deps_are_just_what_it_imports(stage):
         ("methods/combiners/lightgbm.py", set()),
         ("report/page.html.jinja", {"report"}),
         ("report/tables.py", {"report"}),
-        ("sources/dates.py", {"ingest", "validate", "features", "backtest"}),
+        ("sources/dates.py", {"ingest", "validate", "features", "backtest", "live", "report"}),
         ("backtest/simulation.py", {"tune", "backtest"}),
     ],
 )

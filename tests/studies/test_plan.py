@@ -81,4 +81,4 @@ def test_a_studys_preset_beats_what_the_project_has_written():
     project = build_params({"discover.grammar": "scale_free", "discover.shaping": "gain", "label.lag": 2})
     runs = {run.method: run for run in read_plan(STUDIES / "pareto_main.yaml", project, {}).runs}
     assert (runs["alphapareto"].fits.grammar, runs["alphapareto"].params.label.lag) == ("paper", 0)
-    assert runs["loom"].fits.discover.grammar == "scale_free"
+    assert not runs["loom"].fits.reads("discover.grammar")  # it keeps its own language

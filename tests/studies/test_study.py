@@ -1,6 +1,7 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -41,7 +42,9 @@ def test_a_study_writes_its_tables_and_runs_only_what_is_new(study):
     assert summary["test_ic_std"].to_dict() == pytest.approx(by_method.std().to_dict(), abs=1e-5)
     paired = pd.read_csv(folder / "paired.csv").iloc[0]
     assert (paired["method"], paired["pairs"]) == ("small", 4)
-    gain = by_method.mean()["small"] - by_method.mean()["random"]  # both folds have 87 days, so they weigh alike
+    by_fold = runs.pivot_table("test_ic", "fold", "method")
+    # Each fold has 87 days. The first's last labels reach into the second, whose own run out with the bars.
+    gain = np.average(by_fold["small"] - by_fold["random"], weights=[87, 70])
     assert paired["ic_gain"] == pytest.approx(gain, abs=1e-5)
     assert pd.read_csv(folder / "equity.csv")["date"].iloc[[0, -1]].tolist() == ["2020-01-01", "2020-08-31"]
     assert pd.read_csv(folder / "backtest.csv")["runs"].tolist() == [2, 2]

@@ -115,7 +115,7 @@ def _ending_with(split: str, dataset: Dataset) -> Dataset:
 
 
 def _searches_levels(method: Method) -> bool:
-    setting = method.setting_for("discover.grammar")
+    setting = method.setting_for("discover.grammar") if method.reads("discover.grammar") else None
     return setting is not None and dotted(method.model_dump())[setting] == "paper"
 
 
