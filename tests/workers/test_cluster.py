@@ -58,7 +58,7 @@ def test_a_cluster_gives_the_local_table_even_when_a_node_dies(cli, project, clu
         tables = {
             path.name: path.read_text()
             for path in Path("metrics/studies/mine").iterdir()
-            if path.stem not in ("timings", "costs", ".alphaloom-results")
+            if path.stem not in ("timings", "costs", "report", ".alphaloom-results")
         }
         for folder in (".cache", "metrics/studies"):
             shutil.rmtree(folder)

@@ -12,14 +12,14 @@ from alphaloom.formulas.printing import infix
 from alphaloom.market.cross_section import squash
 from alphaloom.methods import fit_method
 from alphaloom.methods.combiners.common.blocks import scores_by_day
-from alphaloom.methods.combiners.common.matrix import FeatureMatrix, Moments
+from alphaloom.methods.combiners.common.matrix import FeatureMatrix, Moments, SampledRows
 from alphaloom.methods.combiners.loom.batches import MixedDays
 from alphaloom.methods.combiners.loom.method import Loom
 from alphaloom.methods.combiners.loom.tape import DAYS, Tape, TapedColumns
-from alphaloom.methods.combiners.loom.zoo import select
+from alphaloom.methods.combiners.loom.zoo import build_zoo, select
 from alphaloom.params.methods import LoomParams
 from alphaloom.sources.demo import PLANTED_ALPHAS
-from tests.builders import panel_from, quick_params, small_bars, small_dataset
+from tests.builders import dataset_from, panel_from, quick_params, small_bars, small_dataset
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -135,3 +135,15 @@ def test_a_zoo_with_nothing_to_hold_is_refused():
 def test_the_default_search_loads_no_encoder():
     model = fit_method("loom", small_dataset(), quick_params(discover__encoder="no/such-model", loom__steps=1)).model
     assert (model.lookback, model.anchors) == (240, None)
+
+
+def test_tidying_a_product_of_ranks_needs_no_raw_prices():
+    bars = small_bars()
+    prices = {name: bars[name] * bars["adj_factor"] for name in ("open", "high", "low", "close")}
+    dataset = dataset_from(bars.assign(**prices).drop(columns=["adj_factor", "amount"]), data__prices="adjusted")
+    product = parse("(Rank($close / Mean($close,40d)) - 0.5) * (Rank($high / $low) - 0.5)")
+    assert not dataset.panel.has_levels
+    assert build_zoo([], [product], SampledRows(dataset, "train", LoomParams()), LoomParams(ridge=0.2)) == (
+        [],
+        [product],
+    )

@@ -8,6 +8,7 @@ from functools import reduce
 import numpy as np
 
 from alphaloom.formulas import OPERATORS, Call, Constant, Formula, to_tokens
+from alphaloom.formulas.levels import Levels
 from alphaloom.types import Floats
 
 SAME_ALPHA = 0.9995
@@ -18,8 +19,8 @@ def tidy(formula: Formula, vector_of: Callable[[Formula], Floats]) -> Formula:
     original = vector_of(formula)
     while True:
         for variant in sorted(dict.fromkeys(_variants(formula)), key=_length):
-            stays_scale_free = variant.power == 0 or formula.power != 0
-            if _length(variant) < _length(formula) and stays_scale_free and _same_alpha(vector_of(variant), original):
+            is_simpler = _length(variant) < _length(formula) and _needs_no_more(variant, formula)
+            if is_simpler and _same_alpha(vector_of(variant), original):
                 formula = variant
                 break
         else:
@@ -32,6 +33,12 @@ def cancels_out(formula: Formula) -> bool:
         return False
     same_twice = formula.operator.constant_on_equal_operands and formula.operands[0] == formula.operands[1]
     return same_twice or any(map(cancels_out, formula.operands))
+
+
+def _needs_no_more(variant: Formula, formula: Formula) -> bool:
+    """Whether it stays as free of price levels as the formula is. Adjusted bars can't evaluate one that doesn't."""
+    depends = Levels({}).matter_to
+    return (variant.power == 0 or formula.power != 0) and (depends(formula) or not depends(variant))
 
 
 def _length(formula: Formula) -> int:
