@@ -1,7 +1,6 @@
 """Commands as whole processes, in a project that is thrown away."""
 
 import json
-import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -11,16 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from alphaloom.console import print_table
+from alphaloom.params.loading import nested
 from benchmarks.timing import COST_HEADINGS, Cost, process
 
 
 @dataclass(frozen=True)
 class Project:
     folder: Path
-    settings: Mapping[str, Any]
 
     def run(self, *words: object) -> Cost:
-        return process(sys.executable, "-m", "alphaloom", *words, *options(self.settings), folder=self.folder)
+        return process(sys.executable, "-m", "alphaloom", *words, folder=self.folder)
 
     def read(self, name: str) -> dict[str, Any]:
         return json.loads((self.folder / name).read_text())
@@ -28,9 +27,10 @@ class Project:
 
 @contextmanager
 def scratch_project(settings: Mapping[str, Any]) -> Iterator[Project]:
+    """A project with these settings in its params, since a stage refuses a `--set` that it doesn't read."""
     with tempfile.TemporaryDirectory() as folder:
-        shutil.copy("params.yaml", folder)
-        yield Project(Path(folder), settings)
+        Path(folder, "params.yaml").write_text(json.dumps(nested(settings)))
+        yield Project(Path(folder))
 
 
 def options(settings: Mapping[str, Any]) -> list[str]:

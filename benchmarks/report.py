@@ -26,7 +26,7 @@ SETTINGS = {
 
 
 def measure(folder: Path) -> None:
-    project = Project(folder, {})
+    project = Project(folder)
     if not (folder / layout.BACKTEST_METRICS).exists():
         folder.mkdir(parents=True, exist_ok=True)
         data = {"data.path": str(real("cn/all")), "data.sectors": str(real("cn/sectors.csv"))}

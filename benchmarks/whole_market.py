@@ -11,10 +11,8 @@
 `--skip` leaves a command out of the last two.
 """
 
-import json
 import logging
 import os
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -27,12 +25,11 @@ import typer
 
 from alphaloom.console import print_table
 from alphaloom.params import DataParams
-from alphaloom.params.loading import nested
 from alphaloom.sources import load_panel
 from alphaloom.sources.cache import FOLDER_VARIABLE
 from alphaloom.sources.demo import demo_bars
 from benchmarks.markets import PAPER_SPLIT, real, write_short_lives
-from benchmarks.project import Project, print_costs
+from benchmarks.project import Project, print_costs, scratch_project
 from benchmarks.qlib_store import link_store, run_qlib
 from benchmarks.timing import COST_HEADINGS, Cost
 
@@ -120,10 +117,9 @@ def delistings(skipped: Sequence[str]) -> None:
 @contextmanager
 def _project(settings: Mapping[str, Any]) -> Iterator[Project]:
     """A project that is thrown away, with these settings in its params and an empty cache."""
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "params.yaml").write_text(json.dumps(nested(settings)))
-        _empty_the_cache(Path(folder, "cache"))
-        yield Project(Path(folder), {})
+    with scratch_project(settings) as project:
+        _empty_the_cache(project.folder / "cache")
+        yield project
 
 
 def _empty_the_cache(new_folder: Path) -> None:
