@@ -32,7 +32,7 @@ from alphaloom.methods import Run, fit_method
 from alphaloom.methods.combiners.common.blocks import Columns
 from alphaloom.methods.combiners.common.linear import PENALTIES
 from alphaloom.methods.combiners.common.matrix import Moments
-from alphaloom.methods.combiners.common.targets import targets
+from alphaloom.methods.combiners.common.targets import targets, train_targets
 from alphaloom.methods.combiners.libraries import Libraries
 from alphaloom.methods.searches.evolve.method import Evolve
 from alphaloom.methods.searches.evolve.search import evolved
@@ -85,8 +85,7 @@ class Market:
 def search(market: Market, name: str, settings: EvolutionParams, seed: int) -> list[Formula]:
     """One search, on the first fold's training days. Its formulas then serve every fold."""
     dataset = market.dataset(market.folds[0]).without_test()
-    wanted = np.full(dataset.labels.shape, np.nan, np.float32)
-    wanted[dataset.labelled_days("train")] = targets(dataset, "train", PEER)
+    wanted = train_targets(dataset, PEER)
     started = time.process_time()
     found = evolved(dataset, market.founders, wanted, settings, Run(seed), at_random=name == "random")
     seconds, gigabytes = time.process_time() - started, peak_gigabytes()

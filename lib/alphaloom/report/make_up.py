@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from alphaloom.compute.threads import parallel_map
 from alphaloom.evaluation import Signal, daily_ic, mean_of_known
 from alphaloom.evaluation.intervals import margin_of_mean
 from alphaloom.evaluation.objectives import alpha_covariance
@@ -128,7 +127,7 @@ def _own_ics(pool: PoolModel, dataset: Dataset) -> dict[str, list[float]]:
         for number, values in slab.run(program):
             daily[number, slab.days] = daily_ic(values, labels)
 
-    parallel_map(judge, engine.slabs)
+    engine.sweep(judge)
     columns = {}
     for window in dataset.split.windows:
         spans = [dataset.labelled_days(window, formula.lookback) for formula in pool.formulas]

@@ -11,6 +11,7 @@ from alphaloom.report import origin, returns, signals, tables
 from alphaloom.report.conclusion import TERMS, conclusion, data_limits
 from alphaloom.report.page import portfolio, render_report
 from alphaloom.report.results import Results
+from alphaloom.report.trading import COSTS, EXCESS_RETURN, INFORMATION_RATIO, TURNOVER
 from alphaloom.report.training import training_curves
 
 _OBJECTIVES = {"rre": "Stability", "pfs": "Robustness", "pfs_code": "To large noise", "dh": "Diversity"}
@@ -55,12 +56,12 @@ def _other_accounts(results: Results) -> list[Block | None]:
     columns = [
         Column("name", "Model"),
         Column("valid_ic", "Validation IC", ".3f"),
-        Column("excess_return", "Excess return", "+.1%"),
+        EXCESS_RETURN,
         Column("tracking_error", "Tracking error", ".1%"),
-        Column("information_ratio", "Information ratio", ".2f"),
+        INFORMATION_RATIO,
         Column("deflated_information_ratio", "Confidence of skill", ".1%"),
-        Column("annual_cost", "Costs", ".1%"),
-        Column("annual_turnover", "Turnover", ".1f"),
+        COSTS,
+        TURNOVER,
     ]
     caption = "Each was traded in the same way. To pick another by these figures is to choose on the test window."
     return [

@@ -9,6 +9,11 @@ from alphaloom.pages import Block, Card, Cards, Chart, Column, PageTable, Series
 from alphaloom.pages.tables import counted, shown
 from alphaloom.report.account import Account, latest_rows
 
+# The columns that any table of accounts has.
+EXCESS_RETURN = Column("excess_return", "Excess return", "+.1%")
+INFORMATION_RATIO = Column("information_ratio", "Information ratio", ".2f")
+COSTS = Column("annual_cost", "Costs", ".1%")
+TURNOVER = Column("annual_turnover", "Turnover", ".1f")
 _MOST_ROWS = 500
 _PRINTED_ROWS = 30
 _AMOUNTS = {"trillion": 1e12, "billion": 1e9, "million": 1e6}
@@ -36,10 +41,10 @@ def capacity(account: Account) -> list[Block]:
     )
     columns = [
         Column("capital", "Capital", ",.0f"),
-        Column("excess_return", "Excess return", "+.1%"),
-        Column("information_ratio", "Information ratio", ".2f"),
-        Column("annual_cost", "Costs", ".1%"),
-        Column("annual_turnover", "Turnover", ".1f"),
+        EXCESS_RETURN,
+        INFORMATION_RATIO,
+        COSTS,
+        TURNOVER,
     ]
     caption = "Each row is a whole backtest."
     if not account.is_against_cash:

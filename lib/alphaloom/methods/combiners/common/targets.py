@@ -32,3 +32,10 @@ def targets(dataset: Dataset, split: str, settings: BestPractice) -> Floats:
     if shorter or settings.neutral:
         total = zscore(total, known)
     return np.where(known, total, np.float32(np.nan))
+
+
+def train_targets(dataset: Dataset, settings: BestPractice) -> Floats:
+    """The training days' `targets` on all of the panel's days, with NaN on the others."""
+    wanted = np.full(dataset.labels.shape, np.nan, np.float32)
+    wanted[dataset.labelled_days("train")] = targets(dataset, "train", settings)
+    return wanted

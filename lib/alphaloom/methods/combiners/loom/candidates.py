@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from alphaloom.formulas import Formula
 from alphaloom.market import Dataset
 from alphaloom.methods.base import Run
 from alphaloom.methods.combiners.common.sampling import with_fewer_members
-from alphaloom.methods.combiners.common.targets import targets
+from alphaloom.methods.combiners.common.targets import train_targets
 from alphaloom.methods.combiners.loom.zoo import STOCKS_TO_SEARCH
 from alphaloom.methods.searches.alphapareto.method import policy_proposer
 from alphaloom.methods.searches.common.search import PoolSearch
@@ -39,9 +37,7 @@ def candidates(
     if loom.search == "evolve":
         budget = min(max(1, discover.steps // _STEPS_A_FORMULA), discover.formulas or discover.steps)
         settings = EvolutionParams(candidates=budget, size=loom.zoo, max_lookback=discover.max_lookback)
-        wanted = np.full(dataset.labels.shape, np.nan, np.float32)
-        wanted[dataset.labelled_days("train")] = targets(dataset, "train", loom)
-        return evolved(dataset, founders, wanted, settings, run), budget
+        return evolved(dataset, founders, train_targets(dataset, loom), settings, run), budget
     with PoolSearch(with_fewer_members(dataset, STOCKS_TO_SEARCH), discover, loom.labels, run.seed) as search:
         proposer = RandomDraws(search, run.seed) if loom.search == "random" else policy_proposer(search, discover, run)
         search.spend_budget(proposer, run.checkpoints)

@@ -12,7 +12,7 @@ from alphaloom.market import Dataset
 from alphaloom.market.thinning import thinned
 from alphaloom.methods.base import Fit, Method, Run
 from alphaloom.methods.combiners.common.matrix import SampledRows
-from alphaloom.methods.combiners.common.targets import targets
+from alphaloom.methods.combiners.common.targets import train_targets
 from alphaloom.methods.formula_model import anchors_for
 from alphaloom.methods.model import Model
 from alphaloom.methods.searches.common.model import PoolModel, combine
@@ -41,8 +41,7 @@ class Evolve(EvolveParams, Method):
         return self.candidates
 
     def fit(self, dataset: Dataset, run: Run) -> Fit:
-        wanted = np.full(dataset.labels.shape, np.nan, np.float32)
-        wanted[dataset.labelled_days("train")] = targets(dataset, "train", self)
+        wanted = train_targets(dataset, self)
         shared = self.model_dump(include=set(EvolutionParams.model_fields))
         evolution = Evolution(dataset, [], wanted, EvolutionParams(size=self.pool_size, **shared), run)
         days = dataset.labelled_days("valid")
